@@ -1,0 +1,1 @@
+"""Benchmarks, and the simulated classes that they share with the tests."""

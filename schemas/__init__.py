@@ -1,0 +1,1 @@
+"""What crosses a boundary: options, exports, the review set and the report."""

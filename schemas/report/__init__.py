@@ -1,0 +1,1 @@
+"""The report: its fields, and the guard that every report passes on its way out."""

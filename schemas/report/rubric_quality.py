@@ -1,0 +1,34 @@
+"""Report fields on how well the rubric works."""
+
+from marshmallow import Schema
+
+from schemas.report.estimate import EstimateField
+from schemas.report.shorthand import (
+    estimates_by_id,
+    integer,
+    many,
+    number,
+)
+
+
+class ScoreCountSchema(Schema):
+    score = number("A score on the criterion's scale.")
+    count = integer("How many peer ratings gave it.")
+
+
+class CriterionQualityFields(Schema):
+    difficulty = EstimateField("The points that the average submission falls short of the top score.")
+    reliability = EstimateField("From 0 to 1: how well the reviews received separate students.")
+    agreement = EstimateField("From 0 to 1: the correlation between two reviewers of the same work.")
+    correlations = estimates_by_id("The correlation of proficiency with each other criterion.")
+    grade_weight = EstimateField("Points of the instructor's grade per point of this criterion.")
+    distribution = many(ScoreCountSchema, "How often each score was given.")
+    ceiling_share = number("The share of peer ratings at the top score.")
+    floor_share = number("The share of peer ratings at the bottom score.")
+    reviews_needed = EstimateField("Reviews per submission for a reliability of 0.8.")
+
+
+class RubricQualitySchema(Schema):
+    reliability = EstimateField("From 0 to 1: how well the total separates students.")
+    reviews_needed = EstimateField("Reviews per submission for a reliability of 0.8 in the total.")
+    halo = EstimateField("The average correlation between one review's errors on two criteria.")

@@ -1,0 +1,49 @@
+"""Described fields, one line each: the report's schemas double as its API description."""
+
+from collections.abc import Iterable
+
+from marshmallow import Schema, fields, validate
+
+from schemas.report.estimate import EstimateField
+
+
+def text(description: str) -> fields.String:
+    return fields.String(allow_none=True, metadata={"description": description})
+
+
+def choice(choices: Iterable[str], description: str) -> fields.String:
+    return fields.String(validate=validate.OneOf(list(choices)), metadata={"description": description})
+
+
+def texts(description: str) -> fields.List:
+    return fields.List(fields.String(), metadata={"description": description})
+
+
+def number(description: str) -> fields.Float:
+    return fields.Float(allow_none=True, metadata={"description": description})
+
+
+def integer(description: str) -> fields.Integer:
+    return fields.Integer(allow_none=True, strict=True, metadata={"description": description})
+
+
+def boolean(description: str) -> fields.Boolean:
+    return fields.Boolean(allow_none=True, metadata={"description": description})
+
+
+def one(schema: type[Schema], description: str) -> fields.Nested:
+    return fields.Nested(schema, allow_none=True, metadata={"description": description})
+
+
+def many(schema: type[Schema], description: str) -> fields.List:
+    return fields.List(fields.Nested(schema), metadata={"description": description})
+
+
+def numbers_by_id(description: str) -> fields.Dict:
+    return fields.Dict(fields.String(), number(""), allow_none=True, metadata={"description": description})
+
+
+def estimates_by_id(description: str) -> fields.Dict:
+    return fields.Dict(
+        fields.String(), EstimateField(), allow_none=True, metadata={"description": description}
+    )

@@ -1,0 +1,1 @@
+"""The Stan programs and samplers: arrays in, draws out."""

@@ -1,0 +1,1 @@
+"""Jobs: analysis, storage, callbacks and LMS pulls."""

@@ -1,0 +1,1 @@
+"""From a review set to a report. Pure: no store, no network, no Celery."""

@@ -1,0 +1,1 @@
+"""The rating model's share of the report."""

@@ -1,0 +1,15 @@
+"""How long and how carefully to sample."""
+
+from dataclasses import dataclass
+
+CHAINS = 4  # fixed, so that a seed means the same on any number of cores
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Per chain: `warmup` iterations, then `draws` kept, one in every `thin`."""
+
+    warmup: int = 200
+    draws: int = 400
+    thin: int = 1
+    target_acceptance: float = 0.8

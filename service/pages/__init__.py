@@ -1,0 +1,1 @@
+"""Everything that an instructor or a student reads: pure functions of a report."""

@@ -23,3 +23,7 @@ class InputError(Exception):
 
 class LimitError(InputError):
     """Input past a stated limit: a 413 answer."""
+
+
+class UnfittableError(InputError):
+    """A well-formed assignment that no model can use. The file's other assignments still go ahead."""

@@ -109,6 +109,7 @@ class ReviewSet:
     roster: tuple[Person, ...] = ()
     findings: tuple[Finding, ...] = ()  # from reading
     account: dict[str, Any] = field(default_factory=dict)  # how the export was understood
+    lms_grades: dict[str, float] = field(default_factory=dict)  # by author: the source system's own result
 
     @property
     def weights(self) -> Floats:

@@ -1,0 +1,82 @@
+"""What a typed or exported cell means."""
+
+import math
+import re
+import unicodedata
+from typing import Any
+
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
+_ODD_SPACE = re.compile(r"[^\S \n]")
+_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
+_MISSING = {"", "-", "--", "n/a", "na", "#n/a", "null", "none", "no response", "not submitted", "not sure"}
+_NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
+# A spreadsheet turns 3/4 into 3-Apr, which must not pass for a labelled 3.
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b"
+_ANSWERS = (
+    re.compile(rf"({_NUMBER})(?: ?(?:%|pts?|points?|stars?)| ?(?:/|out of) ?\d+)?"),
+    re.compile(rf"({_NUMBER})(?: ?[-:=(]|[.)]) ?(?!{_MONTH})[^\W\d].*", re.DOTALL),
+    re.compile(rf"[^\W\d][^()]*\(({_NUMBER})\)"),
+)
+_LONGEST_ANSWER = 1000
+
+
+def as_text(value: Any) -> str:
+    """A JSON or spreadsheet value as it would have been typed."""
+    if value is None:
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    return str(value)
+
+
+def clean(text: str) -> str:
+    """Without what nobody can see: outer spaces, control characters, decomposed accents."""
+    if not (text.isascii() and text.isprintable()):
+        text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text.replace("\r\n", "\n")))
+        text = unicodedata.normalize("NFC", text)
+    return text.strip()
+
+
+def folded(text: str) -> str:
+    """The same for spellings that differ in letter case, spacing, width or typographic punctuation."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
+    return " ".join(text.casefold().split())
+
+
+def spelling_key(text: str) -> str:
+    """As `folded`, and the same for 12 and a re-saved 12.0, or with a full stop typed after it."""
+    key = folded(text)
+    return key[:-2] if key.endswith(".0") and key[:-2].isdigit() else key.removesuffix(".") or key
+
+
+def words(header: str) -> str:
+    """A header as lower-case words: 'ReviewerID', 'reviewer_id' and 'Reviewer Id:' are the same."""
+    return " ".join(re.findall(r"[^\W_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))))
+
+
+def is_missing(text: str) -> bool:
+    return folded(text) in _MISSING
+
+
+def parse_number(text: str) -> float | None:
+    """The number in '4', '3,5', '4/5' or '4 - Good'. NaN for a missing marker; None for other text."""
+    text = folded(text[:_LONGEST_ANSWER])
+    if text in _MISSING:
+        return math.nan
+    for answer in _ANSWERS:
+        if match := answer.fullmatch(text):
+            number = float(match[1].replace(",", "."))
+            return number if math.isfinite(number) else None
+    return None
+
+
+def quoted(text: str) -> str:
+    """A cell for a message: on one line, and short."""
+    line = " ".join(clean(text[:200]).split())
+    return f"'{line[:57]}...'" if len(line) > 60 else f"'{line}'"
+
+
+def listing(texts: list[str], most: int = 8) -> str:
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(quoted(text) for text in texts[:most]) + more

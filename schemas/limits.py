@@ -1,0 +1,30 @@
+"""Every stated limit on input.
+
+A 30,000-student course with four reviews, a self-rating and five criteria brings 750,000 ratings:
+about 30 MB as CSV and 80 MB as JSON.
+"""
+
+from schemas.errors import LimitError
+
+MAX_BODY_BYTES = 128 * 2**20
+MAX_UNPACKED_BYTES = 512 * 2**20  # of a spreadsheet or an archive
+MAX_ARCHIVE_MEMBERS = 200_000
+MAX_RATINGS = 3_000_000  # also the lines of a text file, and the objects and lists of a JSON one
+MAX_CELLS = 30_000_000  # also the values of a JSON file and the elements of an XML one
+MAX_COLUMNS = 5_000
+MAX_STUDENTS = 200_000
+MAX_CRITERIA = 50
+MAX_ASSIGNMENTS = 200
+MAX_NESTING = 32
+MAX_ID_LENGTH = 255
+MAX_SCORE = 1_000_000  # in magnitude, for the ends of a scale
+
+MIN_REVIEWED_AUTHORS = 3
+MIN_GOLDIN_GRADES = 3
+
+
+def enforce(amount: int, limit: int, things: str, fix: str = "Send one assignment at a time.") -> None:
+    if amount > limit:
+        raise LimitError(
+            f"The input has more than the limit of {limit:,} {things}.", fix=fix, code="too_large"
+        )

@@ -1,0 +1,228 @@
+"""The fields of options that have a structure, each of which also has a text form."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from marshmallow import EXCLUDE, Schema, ValidationError, fields, post_load, validate
+
+from schemas import limits
+from schemas.cells import as_text, clean, listing, parse_number, quoted, words
+from schemas.errors import InputError
+from schemas.grid import decode, parse_csv
+from schemas.json_text import parse_json
+from schemas.review_set import Person, Scale
+
+TABLE_COLUMNS = (
+    "author",
+    "reviewer",
+    "role",
+    "criterion",
+    "score",
+    "rank",
+    "review",
+    "round",
+    "reference",
+    "helpfulness",
+    "course",
+    "assignment",
+)
+MAPPED_COLUMNS = (*TABLE_COLUMNS, "criteria", "ignore")
+_SCORE_RANGE = validate.Range(-limits.MAX_SCORE, limits.MAX_SCORE)
+_NARROWEST_SCALE = 1e-3
+
+
+def load_or_refuse(schema: Schema, data: Any, what: str) -> Any:
+    """Loads `data`, turning the first validation message into an InputError."""
+    try:
+        return schema.load(data)
+    except ValidationError as error:
+        path: list[str] = []
+        message: Any = error.messages
+        while not isinstance(message, str):
+            key, message = (
+                next(iter(message.items())) if isinstance(message, dict) else ("_schema", message[0])
+            )
+            path += [] if key == "_schema" else [f"entry {key + 1}" if isinstance(key, int) else key]
+        place = f" {quoted(', '.join(path))}" if path else ""
+        raise InputError(f"The {what}{place} is not valid.", fix=message, code="invalid_value") from error
+
+
+@dataclass(frozen=True)
+class RubricEntry:
+    """What the caller or the export says about a criterion. Whatever is None is inferred."""
+
+    id: str
+    label: str | None = None
+    low: float | None = None
+    high: float | None = None
+    weight: float | None = None
+
+
+class IdField(fields.String):
+    """Opaque text. A number is taken as it would be typed."""
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
+        if isinstance(value, bool) or not isinstance(value, str | int | float):
+            raise ValidationError("Must be text.")
+        text = clean(as_text(value))
+        if len(text) > limits.MAX_ID_LENGTH:
+            raise ValidationError(f"Must be at most {limits.MAX_ID_LENGTH} characters.")
+        if not text and self.required:
+            raise ValidationError("Must not be blank.")
+        return text or None
+
+
+def check_scale(low: float, high: float) -> Scale:
+    if not high - low >= _NARROWEST_SCALE:
+        raise ValidationError("The low end must be below the high end.")
+    return Scale(_SCORE_RANGE(low), _SCORE_RANGE(high))
+
+
+class ScaleField(fields.String):
+    def _serialize(self, value: Any, attr: Any, obj: Any, **kwargs: Any) -> Any:
+        return value and f"{as_text(value.low)}:{as_text(value.high)}"
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
+        if isinstance(value, dict):
+            value = [value.get("low"), value.get("high")]
+        ends = value if isinstance(value, list | tuple) else as_text(value).split(":")
+        match [parse_number(as_text(end)) for end in ends[:3]]:
+            case [float(low), float(high)]:
+                return check_scale(low, high)
+        raise ValidationError("Must be LOW:HIGH, such as 1:5.")
+
+
+class _TypedNumber(fields.Float):
+    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
+        typed = parse_number(value) if isinstance(value, str) else value
+        return super()._deserialize(typed, attr, data, **kwargs)
+
+
+class StatedCriterionSchema(Schema):
+    id = IdField(required=True)
+    label = IdField(allow_none=True)
+    low = _TypedNumber(allow_none=True, validate=_SCORE_RANGE)
+    high = _TypedNumber(allow_none=True, validate=_SCORE_RANGE)
+    weight = _TypedNumber(allow_none=True, validate=validate.Range(0, limits.MAX_SCORE))
+
+    @post_load
+    def _to_entry(self, data: dict[str, Any], **_: Any) -> RubricEntry:
+        entry = RubricEntry(**data)
+        if entry.low is not None and entry.high is not None:
+            check_scale(entry.low, entry.high)
+        return entry
+
+
+class RosterEntrySchema(Schema):
+    class Meta:
+        unknown = EXCLUDE
+
+    id = IdField(required=True)
+    name = IdField(allow_none=True)
+    email = IdField(allow_none=True)
+    lms_user_id = IdField(allow_none=True)
+    team = IdField(allow_none=True)
+    submitted = fields.Boolean(allow_none=True)
+
+    @post_load
+    def _to_person(self, data: dict[str, Any], **_: Any) -> Person:
+        return Person(**data)
+
+
+_ENTRY_HEADERS = {
+    "student id": "id",
+    "student": "id",
+    "criterion": "id",
+    "full name": "name",
+    "student name": "name",
+    "e mail": "email",
+    "email address": "email",
+    "group": "team",
+    "team id": "team",
+    "min": "low",
+    "max": "high",
+}
+
+
+class _Entries(fields.List):
+    """A list of entries with distinct ids: as it is, as JSON text, or as a CSV table."""
+
+    entry: type[Schema]
+    limit: int
+    things: str
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(fields.Nested(self.entry), **kwargs)
+
+    def _serialize(self, value: Any, attr: Any, obj: Any, **kwargs: Any) -> Any:
+        return [{key: held for key, held in asdict(entry).items() if held is not None} for entry in value]
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
+        if isinstance(value, bytes):
+            value = decode(value)
+        if isinstance(value, str):
+            value = parse_json(value) if value.lstrip().startswith(("[", "{")) else self._from_table(value)
+        if not isinstance(value, list):
+            raise ValidationError("Must be a list of entries, or a table with an id column.")
+        limits.enforce(len(value), self.limit, self.things, "Shorten the list.")
+        entries = tuple(dict.fromkeys(super()._deserialize(value, attr, data, **kwargs)))
+        if repeated := [id_ for id_, times in Counter(entry.id for entry in entries).items() if times > 1]:
+            raise ValidationError(f"Give each id once: {listing(repeated)} has entries that differ.")
+        return entries
+
+    def _from_table(self, text: str) -> list[dict[str, str]] | None:
+        grid = parse_csv(text)
+        known = self.entry().fields
+        for number, header in grid.top():
+            names = [_ENTRY_HEADERS.get(name, name.replace(" ", "_")) for name in map(words, header)]
+            if "id" in names:
+                limits.enforce(len(grid) - number - 1, self.limit, self.things, "Shorten the table.")
+                return [
+                    {name: cell for name, cell in zip(names, row, strict=False) if name in known and cell}
+                    for _, row in grid.rows(number)
+                ]
+        return None
+
+
+class RubricField(_Entries):
+    entry, limit, things = StatedCriterionSchema, limits.MAX_CRITERIA, "criteria"
+
+
+class RosterField(_Entries):
+    entry, limit, things = RosterEntrySchema, limits.MAX_STUDENTS, "students"
+
+
+class ColumnsField(fields.Dict):
+    """{our column: the file's header}, or the other way round. `criteria` and `ignore` take several."""
+
+    def _serialize(self, value: Any, attr: Any, obj: Any, **kwargs: Any) -> Any:
+        return {name: list(headers) for name, headers in value.items()}
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
+        if isinstance(value, bytes):
+            value = decode(value)
+        if isinstance(value, str) and value.lstrip().startswith("{"):
+            value = parse_json(value)
+        elif isinstance(value, str):
+            pairs = (pair.partition("=") for pair in value.split(","))
+            value = {name.strip(): headers.split("|") for name, _, headers in pairs}
+        if not isinstance(value, dict):
+            raise ValidationError("Must map columns to headers, such as author=Writer,reviewer=Rater.")
+        limits.enforce(len(value), limits.MAX_COLUMNS, "mapped columns", "Shorten the mapping.")
+        mapping: dict[str, tuple[str, ...]] = {}
+        for key, given in value.items():
+            name, headers = self._ours_first(key, given if isinstance(given, list) else [given])
+            mapping[name] = (*mapping.get(name, ()), *headers)
+        return mapping
+
+    @staticmethod
+    def _ours_first(key: str, headers: list[Any]) -> tuple[str, list[str]]:
+        limits.enforce(len(headers), limits.MAX_COLUMNS, "mapped columns", "Shorten the mapping.")
+        if not headers or not all(isinstance(header, str) and clean(header) for header in headers):
+            raise ValidationError(f"Give {quoted(key)} the name of a column.")
+        if key not in MAPPED_COLUMNS and len(headers) == 1 and headers[0] in MAPPED_COLUMNS:
+            return headers[0], [clean(key)]
+        if key.lower() not in MAPPED_COLUMNS:
+            raise ValidationError(f"{quoted(key)} is not one of {', '.join(MAPPED_COLUMNS)}.")
+        return key.lower(), [clean(header) for header in headers]

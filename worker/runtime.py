@@ -1,0 +1,52 @@
+"""Opening the store as a process of the service does, and telling whether the service can work."""
+
+from alembic.util import CommandError
+from cryptography.fernet import InvalidToken
+from sqlalchemy import select
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+
+from worker.broker import Waker, broker_is_up, celery_app
+from worker.settings import Settings, SettingsError
+from worker.store.database import Store
+from worker.store.health import live_workers
+from worker.store.schema import migrate
+from worker.store.tables import WebhookSecret
+
+
+def connect(settings: Settings) -> Store:
+    """A store that wakes workers after each commit. It opens no connection yet, so it may cross a fork."""
+    if settings.redis_url is None:
+        return Store(settings)
+    return Store(settings, Waker(lambda: celery_app(settings)))
+
+
+def open_store(settings: Settings) -> Store:
+    """`connect`, with the database migrated and the key checked. Raises SettingsError."""
+    store = connect(settings)
+    try:
+        migrate(store.engine)
+        with store.reading() as session:
+            if sealed := session.scalar(select(WebhookSecret.secret).limit(1)):
+                store.vault.unseal(sealed)
+    except DBAPIError as error:
+        cause = str(error.orig).strip().partition("\n")[0]
+        raise SettingsError(f"Cannot use the database: {cause}") from error
+    except CommandError as error:
+        raise SettingsError("The database was written by a newer Peerlens. Upgrade this one.") from error
+    except InvalidToken as error:
+        raise SettingsError(
+            "The database's secrets were encrypted with another key. "
+            "Give every process the same PEERLENS_SECRET_KEY, or the same secret.key in PEERLENS_DATA_DIR."
+        ) from error
+    finally:
+        store.close()
+    return store
+
+
+def readiness(store: Store) -> dict[str, bool]:
+    try:
+        with store.reading() as session:
+            database, workers = True, all(live_workers(session).values())
+    except SQLAlchemyError:
+        database = workers = False
+    return {"database": database, "broker": broker_is_up(store.settings), "workers": workers}

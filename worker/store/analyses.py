@@ -1,0 +1,63 @@
+"""Looking up analyses, their inputs and their reports."""
+
+import gzip
+import json
+from collections.abc import Sequence
+
+from schemas.review_set_codec import load_review_set
+from sqlalchemy import select
+
+from schemas.report.document import Report
+from schemas.review_set import ReviewSet
+from worker.store.database import Session
+from worker.store.errors import ConflictError, NotFoundError
+from worker.store.tables import FAILED, Analysis, StoredInput, StoredReport
+
+
+def get_analysis(session: Session, tenant_id: str, analysis_id: str) -> Analysis:
+    analysis = session.get(Analysis, analysis_id)
+    if analysis is None or analysis.tenant_id != tenant_id:
+        raise NotFoundError("analysis")
+    return analysis
+
+
+def list_analyses(
+    session: Session,
+    tenant_id: str,
+    *,
+    course: str | None = None,
+    assignment: str | None = None,
+    status: str | None = None,
+    before: int | None = None,
+    limit: int = 50,
+) -> Sequence[Analysis]:
+    """Newest first. For the next page, `before` is the last one's `number`."""
+    filters = {"course": course, "assignment": assignment, "status": status}
+    query = select(Analysis).filter_by(
+        tenant_id=tenant_id, **{name: value for name, value in filters.items() if value is not None}
+    )
+    if before is not None:
+        query = query.where(Analysis.number < min(max(before, 0), 2**31 - 1))
+    return session.scalars(query.order_by(Analysis.number.desc()).limit(limit)).all()
+
+
+def report_json(session: Session, analysis: Analysis) -> bytes:
+    content = session.scalar(select(StoredReport.content).filter_by(analysis_id=analysis.id))
+    if content is not None:
+        return gzip.decompress(content)
+    if analysis.status == FAILED:
+        raise ConflictError("The analysis failed.", fix=analysis.error or "", code="analysis_failed")
+    raise ConflictError("The report is not ready.", fix="Ask again shortly.", code="report_not_ready")
+
+
+def load_report(session: Session, analysis: Analysis) -> Report:
+    report: Report = json.loads(report_json(session, analysis))
+    return report
+
+
+def load_input(session: Session, analysis: Analysis) -> ReviewSet:
+    """As it was submitted, without corrections."""
+    content = session.scalar(select(StoredInput.content).filter_by(analysis_id=analysis.id))
+    if content is None:
+        raise NotFoundError("analysis")
+    return load_review_set(content)

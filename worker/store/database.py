@@ -1,0 +1,103 @@
+"""Connections and transactions."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, orm
+
+from worker.settings import Settings, SettingsError
+from worker.store.tables import Tenant
+from worker.store.vault import Vault, open_vault
+
+# Large classes have a queue of their own, so that a ten-minute fit keeps no seminar waiting.
+FITS, LARGE_FITS, CHORES = QUEUES = ("fits", "large-fits", "chores")
+
+
+class Session(orm.Session):
+    """A transaction, with what the store's functions need beside it."""
+
+    def __init__(self, engine: Engine, settings: Settings, vault: Vault) -> None:
+        super().__init__(engine, expire_on_commit=False)
+        self.settings = settings
+        self.vault = vault
+        self.queues_to_wake: set[str] = set()
+        self.locked_tenants: dict[str, Tenant] = {}
+        self.has_erased = False
+
+
+class Store:
+    """One for each process. Rows stay readable after their transaction has ended."""
+
+    def __init__(self, settings: Settings, wake: Callable[[str], None] = lambda queue: None) -> None:
+        self.settings = settings
+        try:
+            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.vault = open_vault(settings)
+            self.engine = open_engine(settings.database)
+        except OSError as error:
+            raise SettingsError(
+                f"Cannot use {error.filename or settings.data_dir}: {error.strerror}. Check PEERLENS_DATA_DIR."
+            ) from error
+        self._writer = self.engine.execution_options(writes=True)
+        self._wake = wake
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        with Session(self.engine, self.settings, self.vault) as session:
+            yield session
+
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        """Commits, then wakes workers. SQLite has one writer at a time: keep it short and never nest it."""
+        with Session(self._writer, self.settings, self.vault) as session, session.begin():
+            yield session
+        for queue in session.queues_to_wake:
+            self._wake(queue)
+        if session.has_erased:
+            self._empty_log()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _empty_log(self) -> None:
+        """SQLite overwrites deleted rows in the database, but its write-ahead log holds copies."""
+        if self.engine.dialect.name == "sqlite":
+            with closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def open_engine(url: URL) -> Engine:
+    # Parameters are students' data, and would otherwise be quoted in errors.
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 5, "max_overflow": 15}
+    if url.drivername != "sqlite":
+        # A frozen process or a vanished host must not hold its locks, or keep us waiting, for ever.
+        limits = {"connect_timeout": 5, "tcp_user_timeout": 30_000, "keepalives_idle": 10}
+        engine = create_engine(url, pool_pre_ping=True, connect_args=limits, **options)
+        event.listen(engine, "connect", _prepare_postgresql)
+        return engine
+    # SQLite gives its log the permissions of the database.
+    path = Path(str(url.database))
+    if not path.exists():
+        path.touch(mode=0o600)
+    engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, **options)
+    event.listen(engine, "connect", _prepare_sqlite)
+    event.listen(engine, "begin", _begin_sqlite)
+    return engine
+
+
+def _prepare_postgresql(connection: Any, record: object) -> None:
+    connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+    connection.commit()
+
+
+def _prepare_sqlite(connection: Any, record: object) -> None:
+    for pragma in ("foreign_keys=ON", "secure_delete=ON", "synchronous=FULL", "journal_size_limit=67108864"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    # A transaction that reads first and asks for the write lock later fails at once instead of waiting.
+    writes = connection.get_execution_options().get("writes")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")

@@ -1,0 +1,157 @@
+"""An analysis as a job: claimed under a lease, and finished only by the attempt that still holds it."""
+
+import gzip
+import json
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, and_, exists, select, update
+
+from schemas.report.document import Report
+from worker.store.assignments import offer_as_current
+from worker.store.columns import new_id, now
+from worker.store.database import LARGE_FITS, Session
+from worker.store.deliveries import announce
+from worker.store.errors import ConflictError, NotFoundError
+from worker.store.submissions import queue_of
+from worker.store.tables import FAILED, QUEUED, RUNNING, SUCCEEDED, UNFINISHED, Analysis, StoredReport, Tenant
+from worker.store.tenants import lock_tenant
+
+MAX_ATTEMPTS = 4
+RETRY_SECONDS = 2
+
+
+class LeaseLostError(Exception):
+    """The job was cancelled, erased or given to another worker."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A report packed for storage. Packing takes time, so it is done before the transaction."""
+
+    content: bytes
+    converged: bool
+
+    @classmethod
+    def of(cls, report: Report) -> "Outcome":
+        text = json.dumps(report, separators=(",", ":"), allow_nan=False)
+        return cls(gzip.compress(text.encode(), compresslevel=3), report["fit"]["converged"])
+
+
+def has_due_job(session: Session, queue: str) -> bool:
+    return session.scalars(select(exists().where(_due(queue)))).one()
+
+
+def claim_job(session: Session, queue: str) -> Analysis | None:
+    """Tenants take turns, and within each so do its courses."""
+    waiting = select(Tenant.id).where(exists().where(_due(queue), Analysis.tenant_id == Tenant.id))
+    while tenant_id := session.scalar(waiting.order_by(Tenant.served_at).limit(1)):
+        try:
+            tenant = lock_tenant(session, tenant_id)
+        except NotFoundError:
+            continue
+        due = select(Analysis).where(_due(queue), Analysis.tenant_id == tenant_id)
+        job = session.scalar(due.order_by(Analysis.turn, Analysis.number).limit(1))
+        if job is None:  # another worker was quicker; taking a second tenant's lock could deadlock
+            return None
+        tenant.served_at = job.started_at = now()
+        job.status, job.stage, job.lease = RUNNING, "Starting", new_id("lease")
+        job.due_at = now() + timedelta(seconds=session.settings.lease_seconds)
+        job.attempts += 1
+        return job
+    return None
+
+
+def renew_lease(session: Session, claimed: Analysis, stage: str | None) -> None:
+    until = now() + timedelta(seconds=session.settings.lease_seconds)
+    renewal = update(Analysis).filter_by(id=claimed.id, lease=claimed.lease).values(due_at=until, stage=stage)
+    if session.scalar(renewal.returning(Analysis.id)) is None:
+        raise LeaseLostError
+
+
+def complete_job(session: Session, claimed: Analysis, outcome: Outcome) -> None:
+    job = _still_held(session, claimed)
+    session.add(StoredReport(analysis_id=job.id, content=outcome.content))
+    _end(job, SUCCEEDED)
+    job.converged = outcome.converged
+    offer_as_current(session, job)
+    announce(session, job)
+
+
+def fail_job(session: Session, claimed: Analysis, code: str, message: str) -> None:
+    _fail(session, _still_held(session, claimed), code, message)
+
+
+def retry_job(session: Session, claimed: Analysis, code: str, message: str) -> None:
+    """After a fault that may pass. The last attempt's fault becomes the stated cause."""
+    job = _still_held(session, claimed)
+    _retry(session, job, code, message, RETRY_SECONDS * job.attempts)
+
+
+def release_job(session: Session, claimed: Analysis) -> None:
+    """At shutdown, which costs the job no attempt."""
+    job = _still_held(session, claimed)
+    job.attempts -= 1
+    requeue(session, job)
+
+
+def expired_jobs(session: Session) -> list[Analysis]:
+    return list(session.scalars(select(Analysis).where(Analysis.status == RUNNING, Analysis.due_at < now())))
+
+
+def recover_job(session: Session, expired: Analysis) -> None:
+    job = _still_held(session, expired)
+    if job.due_at < now():
+        message = "Its worker died each time it was tried, perhaps for lack of memory."
+        _retry(session, job, "worker_lost", message, 0)
+
+
+def cancel_job(session: Session, analysis: Analysis) -> None:
+    """It ends as failed, with the code `cancelled`. A running fit stops when its worker next renews."""
+    lock_tenant(session, analysis.tenant_id)
+    job = session.get(Analysis, analysis.id, populate_existing=True)
+    if job is None:
+        raise NotFoundError("analysis")
+    if job.status in UNFINISHED:
+        _fail(session, job, "cancelled", "It was cancelled.")
+    elif job.error_code != "cancelled":
+        raise ConflictError("The analysis has finished.", fix="Erase it instead.", code="already_finished")
+
+
+def requeue(session: Session, job: Analysis, delay_seconds: float = 0) -> None:
+    job.status, job.stage, job.lease, job.started_at = QUEUED, None, None, None
+    job.due_at = now() + timedelta(seconds=delay_seconds)
+    session.queues_to_wake.add(queue_of(job))
+
+
+def _due(queue: str) -> ColumnElement[bool]:
+    return and_(Analysis.status == QUEUED, Analysis.large == (queue == LARGE_FITS), Analysis.due_at <= now())
+
+
+def _still_held(session: Session, claimed: Analysis) -> Analysis:
+    lease = claimed.lease
+    try:
+        lock_tenant(session, claimed.tenant_id)
+    except NotFoundError as error:
+        raise LeaseLostError from error
+    job = session.get(Analysis, claimed.id, with_for_update={"key_share": True}, populate_existing=True)
+    if job is None or job.lease != lease:
+        raise LeaseLostError
+    return job
+
+
+def _retry(session: Session, job: Analysis, code: str, message: str, delay_seconds: float) -> None:
+    if job.attempts < MAX_ATTEMPTS:
+        requeue(session, job, delay_seconds)
+    else:
+        _fail(session, job, code, message)
+
+
+def _fail(session: Session, job: Analysis, code: str, message: str) -> None:
+    _end(job, FAILED)
+    job.error_code, job.error = code, message
+    announce(session, job)
+
+
+def _end(job: Analysis, status: str) -> None:
+    job.status, job.stage, job.lease, job.finished_at = status, None, None, now()

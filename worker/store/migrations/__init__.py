@@ -1,0 +1,1 @@
+"""Alembic migrations, which every process applies as it starts."""

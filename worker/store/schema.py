@@ -1,0 +1,36 @@
+"""Bringing a database to the current format."""
+
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+
+from alembic import command
+from alembic.config import Config
+from filelock import FileLock
+from sqlalchemy import Engine, MetaData, func, select
+
+from worker.store.columns import Base
+
+_HERE = Path(__file__).parent
+_MIGRATION_LOCK = int.from_bytes(b"peerlens")
+
+
+def all_tables() -> MetaData:
+    for module in iter_modules([str(_HERE)]):
+        import_module(f"{__package__}.{module.name}")
+    return Base.metadata
+
+
+def migrate(engine: Engine) -> None:
+    """Processes that start together take turns, and all but the first find nothing to do."""
+    if engine.dialect.name == "sqlite":
+        # The change of journal does not wait for other connections, as a transaction would.
+        with FileLock(f"{engine.url.database}.lock", mode=0o600), closing(engine.raw_connection()) as raw:
+            raw.cursor().execute("PRAGMA journal_mode=WAL").fetchall()
+    with engine.execution_options(writes=True).begin() as connection:
+        if engine.dialect.name == "postgresql":
+            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(_HERE / "migrations").replace("%", "%%"))
+        command.upgrade(config, "head")

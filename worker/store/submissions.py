@@ -1,0 +1,123 @@
+"""Storing a review set as a job."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+from schemas.review_set_codec import dump_review_set
+from sqlalchemy import case, func, select
+
+from schemas.review_set import ReviewSet
+from worker.logs import log_context
+from worker.store.analyses import load_input
+from worker.store.assignments import find_assignment, standing_analysis
+from worker.store.columns import new_id
+from worker.store.database import FITS, LARGE_FITS, Session
+from worker.store.tables import QUEUED, SMALLER_CLASS, Analysis, Assignment, StoredInput
+from worker.store.tenants import lock_tenant
+
+LARGE_CLASS_SCORES = 20_000  # about 1,000 students with 4 reviews of 5 criteria
+LARGE_CLASS_STUDENTS = 1_000
+# An export that keeps less than this of the standing one is probably partial, or another section's.
+LEAST_SHARE_OF_STUDENTS = 0.7
+LEAST_SHARE_OF_REVIEWS = 0.5
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A review set packed for storage. Packing takes time, so it is done before the transaction."""
+
+    review_set: ReviewSet
+    content: bytes
+    people: str
+    reviewed: frozenset[str]
+    review_count: int
+    large: bool
+
+
+def pack(review_set: ReviewSet) -> Submission:
+    peer, rankings = review_set.peer, review_set.rankings
+    reviewed = _reviewed(review_set)
+    people = {*review_set.authors, *review_set.reviewers, *(person.id for person in review_set.roster)}
+    return Submission(
+        review_set=review_set,
+        content=dump_review_set(review_set),
+        people=json.dumps(sorted(people)),
+        reviewed=reviewed,
+        review_count=len(peer) + len(rankings),
+        large=peer.scores.size + len(rankings) > LARGE_CLASS_SCORES or len(reviewed) > LARGE_CLASS_STUDENTS,
+    )
+
+
+def submit(
+    session: Session, tenant_id: str, submission: Submission, *, source: str, replace: bool = False
+) -> Analysis:
+    """Queues an analysis. `source` says how it came: api, webhook, lms, lti or correction."""
+    tenant = lock_tenant(session, tenant_id)
+    review_set = submission.review_set
+    assignment_id = held = None
+    if review_set.assignment:
+        assignment = find_assignment(session, tenant_id, review_set.course, review_set.assignment)
+        if assignment is None:
+            assignment = _add_assignment(session, tenant_id, review_set.course, review_set.assignment)
+        elif not replace and _has_lost_much(session, assignment, submission):
+            held = SMALLER_CLASS
+        assignment_id = assignment.id
+    turn = _next_turn(session, tenant_id, review_set.course, submission.large)
+    tenant.analysis_count += 1
+    analysis = Analysis(
+        id=new_id("an"),
+        tenant_id=tenant_id,
+        number=tenant.analysis_count,
+        assignment_id=assignment_id,
+        course=review_set.course,
+        assignment=review_set.assignment,
+        model=review_set.model,
+        source=source,
+        request_id=log_context.get().get("request_id"),
+        student_count=len(review_set.authors),
+        review_count=submission.review_count,
+        large=submission.large,
+        turn=turn,
+        held=held,
+    )
+    session.add(analysis)
+    session.flush()
+    session.add(StoredInput(analysis_id=analysis.id, people=submission.people, content=submission.content))
+    session.queues_to_wake.add(queue_of(analysis))
+    return analysis
+
+
+def queue_of(analysis: Analysis) -> str:
+    return LARGE_FITS if analysis.large else FITS
+
+
+def _add_assignment(session: Session, tenant_id: str, course: str | None, name: str) -> Assignment:
+    assignment = Assignment(id=new_id("as"), tenant_id=tenant_id, course=course or "", assignment=name)
+    session.add(assignment)
+    session.flush()
+    return assignment
+
+
+def _has_lost_much(session: Session, assignment: Assignment, submission: Submission) -> bool:
+    standing = standing_analysis(session, assignment.id)
+    if standing is None:
+        return False
+    before = _reviewed(load_input(session, standing))
+    return (
+        len(before & submission.reviewed) < LEAST_SHARE_OF_STUDENTS * len(before)
+        or submission.review_count < LEAST_SHARE_OF_REVIEWS * standing.review_count
+    )
+
+
+def _reviewed(review_set: ReviewSet) -> frozenset[str]:
+    authors = np.union1d(review_set.peer.author, review_set.rankings.author)
+    return frozenset(review_set.authors[author] for author in authors)
+
+
+def _next_turn(session: Session, tenant_id: str, course: str | None, large: bool) -> int:
+    """The turn after the course's last waiting job, or the one being served if it has none waiting."""
+    last_of_course = func.max(case((Analysis.course.is_not_distinct_from(course), Analysis.turn)))
+    turn = func.coalesce(last_of_course + 1, func.min(Analysis.turn), 0)
+    query = select(turn).where(Analysis.status == QUEUED, Analysis.large == large)
+    return session.scalars(query.where(Analysis.tenant_id == tenant_id)).one()

@@ -1,0 +1,71 @@
+"""Tenants and what the operator sets for them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import select
+
+from schemas.errors import InputError
+from worker.outbound.addresses import check_url
+from worker.store.columns import new_id
+from worker.store.database import Session
+from worker.store.errors import ConflictError, NotFoundError
+from worker.store.tables import Tenant
+
+
+def create_tenant(session: Session, name: str, callback_url: str | None = None) -> Tenant:
+    """Its id is its name, made fit for a URL."""
+    if not name.strip():
+        raise InputError("The tenant's name is empty.", fix="Give a name.", code="invalid_name")
+    tenant_id = re.sub(r"[^A-Za-z0-9_.]+", "-", name)[:64].strip("-.") or new_id("tenant")
+    if session.get(Tenant, tenant_id):
+        raise ConflictError(
+            f"The tenant '{tenant_id}' exists already.", fix="Choose another name.", code="tenant_exists"
+        )
+    tenant = Tenant(id=tenant_id, name=name.strip())
+    session.add(tenant)
+    session.flush()
+    set_callback_url(session, tenant_id, callback_url)
+    return tenant
+
+
+def get_tenant(session: Session, tenant_id: str) -> Tenant:
+    tenant = session.get(Tenant, tenant_id)
+    if tenant is None:
+        raise NotFoundError("tenant")
+    return tenant
+
+
+def lock_tenant(session: Session, tenant_id: str) -> Tenant:
+    """Whatever changes a tenant's analyses starts here, so such changes happen one after another."""
+    if tenant_id not in session.locked_tenants:
+        tenant = session.get(Tenant, tenant_id, with_for_update={"key_share": True}, populate_existing=True)
+        if tenant is None:
+            raise NotFoundError("tenant")
+        session.locked_tenants[tenant_id] = tenant
+    return session.locked_tenants[tenant_id]
+
+
+def list_tenants(session: Session) -> Sequence[Tenant]:
+    return session.scalars(select(Tenant).order_by(Tenant.id)).all()
+
+
+def set_callback_url(session: Session, tenant_id: str, url: str | None) -> None:
+    """For the operator only: callbacks reach this host even on a private network."""
+    if url is not None:
+        check_url(url)
+    get_tenant(session, tenant_id).callback_url = url and session.vault.seal(url)
+
+
+def callback_url(session: Session, tenant: Tenant) -> str | None:
+    return tenant.callback_url and session.vault.unseal(tenant.callback_url)
+
+
+def set_defaults(session: Session, tenant_id: str, defaults: dict[str, Any]) -> None:
+    get_tenant(session, tenant_id).defaults = defaults
+
+
+def set_retention(session: Session, tenant_id: str, days: int | None) -> None:
+    """None falls back on the service's own period."""
+    get_tenant(session, tenant_id).retention_days = days

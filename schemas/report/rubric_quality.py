@@ -1,14 +1,9 @@
 """Report fields on how well the rubric works."""
 
-from marshmallow import Schema
+from marshmallow import Schema, fields
 
 from schemas.report.estimate import EstimateField
-from schemas.report.shorthand import (
-    estimates_by_id,
-    integer,
-    many,
-    number,
-)
+from schemas.report.shorthand import estimates_by_id, integer, many, number
 
 
 class ScoreCountSchema(Schema):
@@ -22,7 +17,12 @@ class CriterionQualityFields(Schema):
     agreement = EstimateField("From 0 to 1: the correlation between two reviewers of the same work.")
     correlations = estimates_by_id("The correlation of proficiency with each other criterion.")
     grade_weight = EstimateField("Points of the instructor's grade per point of this criterion.")
-    distribution = many(ScoreCountSchema, "How often each score was given.")
+    distribution = many(ScoreCountSchema, "How often each score was given; at most 21 evenly spaced bins.")
+    unused_levels = fields.List(
+        fields.Float(),
+        allow_none=True,
+        metadata={"description": "Whole scores that no peer gave; null on a scale of over 11 levels."},
+    )
     ceiling_share = number("The share of peer ratings at the top score.")
     floor_share = number("The share of peer ratings at the bottom score.")
     reviews_needed = EstimateField("Reviews per submission for a reliability of 0.8.")

@@ -25,14 +25,15 @@ csv.field_size_limit(limits.MAX_BODY_BYTES)
 
 @dataclass(frozen=True)
 class Grid:
-    texts: list[str]  # sorted and distinct, so code 0 is the blank and codes sort as their texts do
+    texts: list[str]  # distinct; code 0 is the blank
     codes: Indexes  # [cell], row after row, into texts
     starts: Indexes  # [row], into codes
     widths: Indexes  # [row]
     ends_mid_line: bool = False
+    first_row: int = 1  # the number by which people know the first row
 
     @classmethod
-    def of(cls, rows: Iterable[Sequence[str]], ends_mid_line: bool = False) -> "Grid":
+    def of(cls, rows: Iterable[Sequence[str]], ends_mid_line: bool = False, first_row: int = 1) -> "Grid":
         seen: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
         cells, lengths = [np.zeros(0, np.int32)], list[int]()
         remaining = iter(rows)
@@ -40,13 +41,14 @@ class Grid:
             lengths.extend(map(len, block))
             limits.enforce(len(lengths), limits.MAX_RATINGS, "rows")
             cells.append(np.fromiter(map(seen.__getitem__, chain.from_iterable(block)), np.int32))
-        cleaned = [clean(text) for text in seen]
-        texts = sorted(set(cleaned))
-        position = {text: code for code, text in enumerate(texts)}
-        recode = np.array([position[text] for text in cleaned], np.intp)
+        cleaned: defaultdict[str, int] = defaultdict(count().__next__)
+        recode = np.array([cleaned[clean(text)] for text in seen], np.intp)
+        texts = list(cleaned)
         widths = np.array(lengths, np.intp)
         limits.enforce(int(widths.max(initial=0)), limits.MAX_COLUMNS, "columns")
-        return cls(texts, recode[np.concatenate(cells)], np.cumsum(widths) - widths, widths, ends_mid_line)
+        return cls(
+            texts, recode[np.concatenate(cells)], np.cumsum(widths) - widths, widths, ends_mid_line, first_row
+        )
 
     def __len__(self) -> int:
         return len(self.starts)

@@ -1,0 +1,105 @@
+"""Scales that nobody stated, inferred from the scores given on them."""
+
+import math
+
+import numpy as np
+
+from schemas import limits
+from schemas.review_set import Floats, Mask, Scale
+
+_USUAL_TOPS = (1, 2, 3, 4, 5, 7, 10, 15, 20, 25, 30, 40, 50, 100)
+_GRADE_TOPS = (4, 5, 7, 10, 20, 30, 40, 50, 100)
+_FIRM_TOPS = (5, 7, 10, 20, 100)
+_ENOUGH_TO_DOUBT = 6  # fewer scores cannot show that one of them is a slip
+
+
+def plausible(scores: Floats, known_top: float = 0.0) -> Mask:
+    """[score]: False for rare slips, such as 55 or -1 among scores of 1 to 5. Up to `known_top` is no slip."""
+    kept: Mask = np.abs(scores) <= limits.MAX_SCORE
+    if kept.sum() < _ENOUGH_TO_DOUBT:
+        return kept
+    rare = max(1, len(scores) // 20)
+    values, counts = np.unique(scores[kept], return_counts=True)
+    above = counts.sum() - np.cumsum(counts)
+    top = values[-1]
+    for place in np.flatnonzero((above > 0) & (above <= rare) & (values > 0)):
+        value, beyond = values[place], values[place + 1]
+        if beyond <= known_top:
+            continue
+        if beyond >= 2 * value and beyond - value > 2.5 * _step(values[: place + 1]):
+            top = value
+            break
+        # Scores pile up against a ceiling; under a higher one they would thin out gradually.
+        is_ceiling = counts[place] >= max(30 * above[place], counts.max() / 2)
+        is_gap = beyond not in _USUAL_TOPS and beyond >= 1.5 * value and counts[place] > 3 * above[place]
+        if value in _FIRM_TOPS and (is_ceiling or is_gap):
+            top = value
+            break
+    kept &= scores <= top
+    if (scores < 0).sum() <= rare:
+        kept &= scores >= (0 if top > 3 else -top)
+    return kept
+
+
+def _step(values: Floats) -> float:
+    return float(np.median(np.diff(values)) if len(values) > 1 else values[0])
+
+
+def infer_scales(scores: list[Floats]) -> list[Scale]:
+    """One scale per criterion, from its scores (at least one each). Criteria share a top unless their
+    scores pile up at a lower one. A scale starts at 1 only if it is short, shared, and has no lower score."""
+    medians = float(np.median([column.max() for column in scores]))
+    known_top = medians if len(scores) > 2 else 0.0
+    kept = [column[plausible(column, known_top)] for column in scores]
+    kept = [column if len(column) else np.zeros(1) for column in kept]
+    evident = [_evident_top(column) for column in kept]
+    highest = max(
+        top or _round_up(column.max(), _USUAL_TOPS) for top, column in zip(evident, kept, strict=True)
+    )
+    shared = sorted({highest, *filter(None, evident)})
+    tops = [top or _shared_top(column.max(), shared) for top, column in zip(evident, kept, strict=True)]
+    lowest = min(column.min() for column in kept)
+    start = 1.0 if lowest >= 1 and len(set(tops)) == 1 and 2 < tops[0] < 10 else 0.0
+    return [
+        Scale(float(math.floor(lowest) if column.min() < 0 else start), float(top))
+        for column, top in zip(kept, tops, strict=True)
+    ]
+
+
+def _evident_top(scores: Floats) -> float | None:
+    """The highest score, if so many sit on it that nothing higher can have been allowed."""
+    top = float(scores.max())
+    on_top = int((scores == top).sum())
+    is_round = top >= 10 and top % 5 == 0 and top not in range(55, 100)
+    is_piled = on_top >= max(3, len(scores) / 20) if is_round else on_top >= max(12, len(scores) / 3)
+    # A criterion on which everyone got the same says nothing about its top.
+    return top if top >= 0.01 and is_piled and on_top < len(scores) else None
+
+
+def _shared_top(highest: float, shared: list[float]) -> float:
+    fitting = (top for top in shared if (0.5 if top < 10 else 0.6) * top <= highest <= top)
+    return next(fitting, _round_up(highest, _USUAL_TOPS))
+
+
+def _round_up(value: float, tops: tuple[int, ...]) -> float:
+    if value <= tops[-1]:
+        return float(next(top for top in tops if top >= value))
+    unit = 10 ** math.floor(math.log10(value)) / 2
+    return float(math.ceil(value / unit) * unit)
+
+
+def infer_grade_scale(grades: Floats, total: Scale | None, peer_level: float) -> Scale | None:
+    """The scale of an instructor's overall grades: None if it is the rubric's `total`, on which the peers
+    gave the same work `peer_level` on average."""
+    kept = grades[plausible(grades, total.high if total else 0.0)]
+    if not len(kept):
+        return None if total else Scale(0.0, 100.0)
+    own = Scale(float(min(0, math.floor(kept.min()))), _round_up(kept.max(), _GRADE_TOPS))
+    if total is None:
+        return own
+    over = int((kept > total.high).sum())
+    if over >= min(len(kept) / 2, max(2, len(kept) / 10)):
+        return own
+    is_below = 2 * (kept < total.low).sum() > len(kept) and kept.max() > 0
+    is_far_below = len(kept) >= 3 and total.high > 10 and own.high <= 0.75 * peer_level
+    return own if is_below or is_far_below else None

@@ -1,0 +1,33 @@
+"""The answer to a dry run: how each assignment of a file was understood, without fitting."""
+
+from marshmallow import Schema
+
+from schemas.report.account import AccountSchema
+from schemas.report.document import FindingSchema, RubricEntrySchema, ScaleSchema
+from schemas.report.shorthand import integer, many, one, text
+
+
+class UnderstoodSchema(Schema):
+    course = text("The course's id.")
+    assignment = text("The assignment's id.")
+    round = text("The draft that would be analysed.")
+    model = text("The model that would be fitted.")
+    rubric = many(RubricEntrySchema, "The rubric that would be used.")
+    instructor_scale = one(ScaleSchema, "The scale of the instructor's grades; null for the rubric's total.")
+    input = one(AccountSchema, "The account that its report would carry.")
+    findings = many(FindingSchema, "What reading noticed.")
+
+
+class RefusalSchema(Schema):
+    course = text("The course's id.")
+    assignment = text("The assignment's id.")
+    code = text("A stable name for programs.")
+    problem = text("Why it cannot be analysed.")
+    fix = text("What to do.")
+    row = integer("The row at fault, if one is.")
+    column = text("The column at fault, if one is.")
+
+
+class DryRunSchema(Schema):
+    assignments = many(UnderstoodSchema, "The assignments that can be analysed.")
+    refused = many(RefusalSchema, "Those that cannot.")

@@ -10,6 +10,7 @@ class StudentRankingFields(Schema):
     place = integer("For rankings, the position in the aggregate ranking: the order of the mean ranks.")
     chance_first = number("The probability of being the best.")
     chance_top_three = number("The probability of being among the best three.")
+    self_rank = number("The mean of the ranks that the author, or the team, gave their own work.")
     rank_without_self = number("The mean rank from a fit that leaves all self ranks out.")
     rank_uncorrected = number("The mean rank from a fit that takes self ranks at face value.")
     comparison_group = integer("Numbers the groups that no ranking connects; null if there is only one.")

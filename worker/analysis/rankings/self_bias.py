@@ -1,0 +1,66 @@
+"""How far rankers favour their own work, and whether that goes with competence."""
+
+from schemas.findings import Finding
+from schemas.report.estimate import INTERVAL_LEVEL, Estimate
+from schemas.review_set import Floats, ReviewSet
+from stan_models.bayesrank.design import BIAS_MEAN, BIAS_SD, BIAS_SLOPE
+from worker.analysis.estimates import estimate, estimates
+from worker.analysis.parts import ReportPart
+from worker.analysis.rankings.fits import RankingPosterior
+
+# Stricter than the report's intervals: one class in ten with no link should not be told of one.
+_LINK_CERTAINTY = 0.975
+
+
+def self_bias_part(review_set: ReviewSet, posterior: RankingPosterior) -> ReportPart:
+    mean, slope, spread = (
+        None if posterior.uncorrected is None else estimate(posterior.class_level[:, index])
+        for index in (BIAS_MEAN, BIAS_SLOPE, BIAS_SD)
+    )
+    return ReportPart(
+        reviewers={"self_bias": estimates(posterior.self_bias)},
+        sections={"self_bias": mean, "ranking": {"self_bias_slope": slope, "self_bias_spread": spread}},
+        findings=[_not_estimated(review_set)]
+        if mean is None
+        else [_class_bias(mean), _competence(posterior.class_level[:, BIAS_SLOPE])],
+    )
+
+
+def _not_estimated(review_set: ReviewSet) -> Finding:
+    if review_set.rankings.is_self.any():
+        message = "The model bayerank takes self ranks at face value, so self-bias is left in the ranking."
+        return Finding("self_bias_not_modelled", "warning", message, "Use bayesrank to correct for it.")
+    message = "No reviewer is known to have ranked their own work, so self-bias cannot be estimated."
+    action = "To measure it, ask students to include their own work; for teams, give a roster."
+    return Finding("self_bias_unknown", "info", message, action)
+
+
+def _class_bias(bias: Estimate) -> Finding:
+    size = (
+        f"{bias['mean']:+.1f} standard deviations of the class "
+        f"({INTERVAL_LEVEL:.0%} interval {bias['low']:+.1f} to {bias['high']:+.1f})"
+    )
+    if bias["low"] <= 0 <= bias["high"]:
+        message = f"The class shows no clear self-bias: on average it is {size}."
+    else:
+        side = "above" if bias["mean"] > 0 else "below"
+        message = f"Students place their own work {side} where their peers do, on average by {size}."
+    return Finding("class_self_bias", "info", message, "Nothing: the ranking is corrected for self-bias.")
+
+
+def _competence(slope: Floats) -> Finding:
+    """From the model's slope. Correlating the estimates would invent a link, as they share their errors."""
+    weaker_more = float((slope < 0).mean())
+    action = "Take it as a pattern of the class, not as a judgement of any student."
+    if max(weaker_more, 1 - weaker_more) < _LINK_CERTAINTY:
+        message = (
+            "These rankings show no clear link between self-bias and competence: the probability that "
+            f"weaker students favour themselves more is {weaker_more:.0%}."
+        )
+        action = "Do not read a student's self-bias as a sign of the quality of their work."
+    else:
+        message = (
+            f"{'Weaker' if weaker_more > 0.5 else 'Stronger'} students favour themselves more: self-bias "
+            f"changes by {slope.mean():+.1f} for each standard deviation of proficiency."
+        )
+    return Finding("self_bias_and_competence", "info", message, action)

@@ -1,0 +1,87 @@
+"""What the self ranks did to the ranking: against a fit without them, and one that trusts them."""
+
+from typing import Any
+
+import numpy as np
+
+from schemas.findings import Finding, count_of
+from schemas.review_set import Floats, ReviewSet
+from worker.analysis.estimates import numbers
+from worker.analysis.parts import ReportPart
+from worker.analysis.rankings.fits import RankingPosterior
+from worker.analysis.rankings.ordinal import spearman
+from worker.analysis.rankings.standings import Standing
+
+# A clear move is half a place, and a quarter of the rank's own spread: well past the samplers' own error.
+_CLEAR_PLACES = 0.5
+_CLEAR_SHARE_OF_SD = 0.25
+_MOST_NAMED = 10
+
+Change = dict[str, Any]
+
+
+def self_ranks_part(review_set: ReviewSet, posterior: RankingPosterior, standing: Standing) -> ReportPart:
+    rankings = review_set.rankings
+    authors, ranks = rankings.author[rankings.is_self], rankings.rank[rankings.is_self]
+    counts = np.bincount(authors, minlength=len(review_set.authors))
+    self_rank = np.bincount(authors, ranks, len(counts)) / np.where(counts > 0, counts, np.nan)
+    students = {"self_rank": numbers(self_rank)}
+    section: dict[str, Any] = {"self_ranks": len(ranks), "without_self": None, "uncorrected": None}
+    findings = []
+    for name, draws, describe in (
+        ("without_self", posterior.peers_only if len(ranks) else None, _removed),
+        ("uncorrected", posterior.uncorrected, _moved),
+    ):
+        if draws is None or np.isnan(draws[0]).all():
+            continue
+        other = Standing.of(draws).mean
+        students[f"rank_{name}"] = numbers(other)
+        # Ranks compare only among the same authors.
+        same_authors = np.array_equal(np.isnan(other), np.isnan(standing.mean))
+        ours = standing if same_authors else Standing.of(posterior.proficiency + 0 * draws[0])
+        section[name] = _change(review_set, ours, other)
+        findings.append(describe(section[name]))
+    return ReportPart(students=dict(students), sections={"ranking": section}, findings=findings)
+
+
+def _change(review_set: ReviewSet, standing: Standing, other: Floats) -> Change:
+    rise = np.nan_to_num(standing.mean - other)
+    clear = np.abs(rise) >= np.maximum(_CLEAR_PLACES, _CLEAR_SHARE_OF_SD * standing.sd)
+    movers = [author for author in np.argsort(-np.abs(rise), kind="stable") if clear[author]]
+    first, other_first = np.nanargmin(standing.mean), np.nanargmin(other)
+    displaced = "no" if rise[other_first] - rise[first] >= _CLEAR_PLACES else "too_close"
+    correlation, largest = numbers(np.array([spearman(standing.mean, other), np.abs(rise).max()]))
+    return {
+        "spearman": correlation,
+        "largest_move": largest,
+        "same_first": "yes" if first == other_first else displaced,
+        "higher": [review_set.authors[author] for author in movers if rise[author] > 0],
+        "lower": [review_set.authors[author] for author in movers if rise[author] < 0],
+    }
+
+
+def _effect(change: Change) -> str:
+    first = {"yes": "stay the same", "no": "change", "too_close": "stay too close to call"}
+    moves = "move nobody clearly"
+    if change["higher"] or change["lower"]:
+        moves = (
+            f"move {count_of(len(change['higher']), 'author')} up and {len(change['lower']):,} down, "
+            f"by up to {change['largest_move']:,.1f} places"
+        )
+    return f"would {moves}, and first place would {first[change['same_first']]}"
+
+
+def _named(change: Change) -> tuple[str, ...]:
+    return (*change["higher"][: _MOST_NAMED // 2], *change["lower"][: _MOST_NAMED // 2])
+
+
+def _removed(change: Change) -> Finding:
+    message = f"Removing the self ranks {_effect(change)}."
+    action = "Nothing: the ranking uses self ranks, and grades never do."
+    return Finding("self_ranks_removed", "info", message, action, students=_named(change))
+
+
+def _moved(change: Change) -> Finding:
+    message = f"Left uncorrected, self-bias {_effect(change)}."
+    action = "Use this ranking rather than a plain average that includes the self ranks."
+    return Finding("self_bias_moved_places", "info", message, action, students=_named(change))

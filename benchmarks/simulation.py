@@ -18,6 +18,7 @@ class SimulatedClass:
     leniency: np.ndarray  # [student], in points of the total
     self_bias: np.ndarray  # [student], in points of the total
     random_reviewer: np.ndarray  # [student]
+    class_self_bias: float
 
     def csv(self) -> bytes:
         return to_csv(self.rows)
@@ -98,4 +99,6 @@ def simulate_class(
     graded = rng.permutation(students)[:instructor_grades]
     marks = proficiency[graded] + correlated(rng, len(graded), criteria, instructor_sd, halo)
     rows += table("instructor", graded, ["staff"] * len(graded), np.clip(np.rint(marks), *scale))
-    return SimulatedClass(rows, ids, names, proficiency, criteria * leniency, criteria * bias, is_random)
+    return SimulatedClass(
+        rows, ids, names, proficiency, criteria * leniency, criteria * bias, is_random, criteria * self_bias
+    )

@@ -54,6 +54,7 @@ def configure() -> None:
     httpstan.cache.cache_directory = lambda: cache_directory() / "stan"
     httpstan.cache.dump_fit = lambda content, name: fits.__setitem__(name, content)
     httpstan.cache.load_fit = fits.__getitem__
+    httpstan.cache.delete_fit = lambda name: fits.pop(name, None)
     httpstan.compile.subprocess = SimpleNamespace(run=_run_without_timeout)
     httpstan.services_stub.select = SimpleNamespace(select=_select_without_waiting)
     httpstan.services_stub.executor = ProcessPoolExecutor(

@@ -64,6 +64,7 @@ class StudentSchema(PersonSchema, StudentGradeFields, StudentRankingFields):
     rank = EstimateField("The place in the class; 1 is best.")
     peer_mean = number("The plain mean of the peers' totals; for ranks, of the ranks.")
     instructor_grade = number("The instructor's own grade.")
+    lms_grade = number("The grade that the source system computed, if the export has it.")
     reviews = many(ReceivedReviewSchema, "The peer ratings received.")
     self_reviews = many(ReceivedReviewSchema, "The ratings by the author or the team's members.")
 

@@ -3,14 +3,14 @@
 import numpy as np
 
 from schemas.report.estimate import INTERVAL_LEVEL, Estimate
-from schemas.review_set import Floats, Mask
+from schemas.review_set import Floats, Mask, Scale
 
 DECIMALS = 4
 _BLOCK = 2048  # quantities summarised at a time, to bound memory in a large class
 
 
 def estimates(
-    draws: Floats, known: Mask | None = None, level: float = INTERVAL_LEVEL
+    draws: Floats, known: Mask | None = None, level: float = INTERVAL_LEVEL, within: Scale | None = None
 ) -> list[Estimate | None]:
     """One estimate per column of `draws` [draw, quantity]; None where not `known`, or NaN."""
     tail = (1 - level) / 2
@@ -25,6 +25,8 @@ def estimates(
         summary[start : start + _BLOCK, 1:] = block[:, below] * (1 - share) + block[:, above] * share
     # Draws piled on a bound can leave the mean outside the quantiles.
     summary[:, 1], summary[:, 2] = summary.min(axis=1), summary.max(axis=1)
+    if within is not None:
+        summary = summary.clip(within.low, within.high)
     usable = np.isfinite(summary).all(axis=1) & (True if known is None else known)
     return [
         {"mean": mean, "low": low, "high": high} if use else None
@@ -32,9 +34,9 @@ def estimates(
     ]
 
 
-def estimate(draws: Floats, level: float = INTERVAL_LEVEL) -> Estimate | None:
+def estimate(draws: Floats, level: float = INTERVAL_LEVEL, within: Scale | None = None) -> Estimate | None:
     """The estimate of one quantity from its `draws` [draw]."""
-    return estimates(draws[:, None], level=level)[0]
+    return estimates(draws[:, None], level=level, within=within)[0]
 
 
 def numbers(values: Floats) -> list[float | None]:

@@ -1,0 +1,98 @@
+"""Fits the rating model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stan_models.convergence import Diagnostics, Fit, diagnose, until_converged
+from stan_models.effort import CHAINS, Effort
+from stan_models.ratings.compression import compress
+from stan_models.ratings.conditional import Conditional, Variances
+from stan_models.ratings.moments import estimate_variances, plausible_values
+from stan_models.ratings.problem import PROGRAM, Problem, Ratings
+from stan_models.sampler import SAMPLING, Array, Chains, Sampler
+
+# Of each chain's draws, those carried on to the people. Given the variances their draws are independent.
+PEOPLE_DRAWS = 250
+
+
+@dataclass(frozen=True)
+class RatingDraws:
+    """In the ratings' own points. Draws are in the order of their chains."""
+
+    level: Array  # [draw, criterion]
+    proficiency_covariance: Array  # [draw, criterion, criterion]
+    error_covariance: Array  # [draw, criterion, criterion]
+    leniency_sd: Array  # [draw]
+    loading: Array  # [criterion], its points per unit of leniency
+    proficiency: Array  # [draw, author, criterion], level included
+    leniency: Array  # [draw, reviewer]
+
+
+def first_effort(criteria: int) -> Effort:
+    """R-hat, not sample size, sets the length: the more parameters, the larger the worst by chance."""
+    return Effort(warmup=120, draws=350 + 10 * criteria, thin=2)
+
+
+def sample_ratings(
+    ratings: Ratings, sampler: Sampler, seed: int, effort: Effort | None = None
+) -> Fit[RatingDraws]:
+    sampler.progress(SAMPLING)
+    sampler.compile(PROGRAM)
+    rng = np.random.default_rng(seed)
+    problem = Problem(ratings)
+    design = problem.design
+    centre = estimate_variances(design, problem.scores, problem.overall)
+
+    def attempt(effort: Effort) -> tuple[RatingDraws, Diagnostics]:
+        chains = sampler.stan(
+            PROGRAM,
+            problem.priors() | compress(design, problem.scores, centre, problem.rotation, rng),
+            inits=problem.starting_values(plausible_values(design, centre, rng, CHAINS)[0]),
+            effort=effort,
+            seed=seed,
+            # The chains start in the posterior, so warm-up goes to one long window for the metric.
+            init_buffer=effort.warmup // 8,
+            window=effort.warmup * 5 // 8,
+            term_buffer=effort.warmup // 4,
+        )
+        draws = _draw_people(problem, chains, rng, sampler)
+        people = np.hstack([draws.proficiency.sum(axis=2), draws.leniency])
+        by_chain = people.reshape(CHAINS, -1, people.shape[1])
+        return draws, diagnose(class_level(chains), by_chain, chains.divergences)
+
+    return until_converged(attempt, effort or first_effort(design.criteria))
+
+
+def class_level(chains: Chains) -> Array:
+    """[chain, draw, parameter]. A factor's diagonal follows from the rest of its row."""
+    columns = []
+    for name, values in chains.values.items():
+        if name.endswith("_factor"):
+            values = values[..., *np.tril_indices(values.shape[-1], -1)]
+        columns.append(np.atleast_3d(values))
+    return np.concatenate(columns, axis=2)
+
+
+def _draw_people(problem: Problem, chains: Chains, rng: np.random.Generator, sampler: Sampler) -> RatingDraws:
+    design = problem.design
+    values = {name: np.concatenate(draws[:, :PEOPLE_DRAWS]) for name, draws in chains.values.items()}
+    variances: Variances = problem.variances(values)
+    level = values["level"] @ problem.rotation
+    proficiency = np.empty((len(level), design.authors, design.criteria), dtype=np.float32)
+    leniency = np.empty((len(level), design.reviewers), dtype=np.float32)
+    for block in design.blocks(len(level)):
+        sampler.progress()
+        own, lenient = Conditional(design, variances[block]).draw(problem.scores[:, None] - level[block], rng)
+        proficiency[block] = ((own + level[block]) * problem.unit + problem.origin).swapaxes(0, 1)
+        leniency[block] = lenient.T
+    units = np.outer(problem.unit, problem.unit)
+    return RatingDraws(
+        level=level * problem.unit + problem.origin,
+        proficiency_covariance=variances.proficiency * units,
+        error_covariance=variances.error * units,
+        leniency_sd=np.sqrt(variances.leniency) * (design.reviewers > 0),
+        loading=problem.unit,
+        proficiency=proficiency,
+        leniency=leniency,
+    )

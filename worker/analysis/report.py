@@ -1,0 +1,115 @@
+"""From a review set to its report: the one function that the command line and the worker both call."""
+
+from dataclasses import asdict
+from typing import Any
+
+from marshmallow import Schema, fields
+from threadpoolctl import threadpool_limits
+
+from schemas.findings import SEVERITIES, Finding
+from schemas.options import GOLDIN_MODELS, RANKING_MODELS
+from schemas.report.document import (
+    SCHEMA_VERSION,
+    CriterionSchema,
+    Report,
+    ReportSchema,
+    ReviewerSchema,
+    StudentSchema,
+)
+from schemas.report.estimate import INTERVAL_LEVEL
+from schemas.review_set import Floats, ReviewSet, Scale
+from stan_models.sampler import Sampler
+from worker.analysis.estimates import estimates, rank_draws
+from worker.analysis.parts import Columns, ReportPart, merge
+from worker.analysis.ratings.fit import fit_ratings
+from worker.analysis.ratings.people import people_part
+from worker.analysis.ratings.self_bias import self_bias_part
+from worker.analysis.roll import reviews_received, roll_part
+
+SUMMARISING = "summarising"
+
+
+def analyse(review_set: ReviewSet, sampler: Sampler) -> Report:
+    """Raises FitError if the sampler fails or runs out of time."""
+    # The matrices are small: more threads only compete with the chains, and make sums depend on the cores.
+    with threadpool_limits(1):
+        if review_set.model in RANKING_MODELS:
+            modelled = _by_rankings(review_set, sampler)
+        elif review_set.model in GOLDIN_MODELS:
+            modelled = _by_goldin(review_set, sampler)
+        else:
+            modelled = _by_ratings(review_set, sampler)
+    report = _assemble(review_set, merge(roll_part(review_set), modelled))
+    if errors := ReportSchema().validate(report):
+        raise ValueError(f"The report breaks its own schema in: {', '.join(errors)}.")
+    return report
+
+
+def _by_ratings(review_set: ReviewSet, sampler: Sampler) -> ReportPart:
+    posterior, fit = fit_ratings(review_set, sampler)
+    sampler.progress(SUMMARISING)
+    self_bias, self_bias_draws = self_bias_part(review_set, posterior)
+    return merge(
+        fit,
+        _standing_part(review_set, posterior.total, review_set.total_scale),
+        people_part(review_set, posterior),
+        self_bias,
+    )
+
+
+def _by_rankings(review_set: ReviewSet, sampler: Sampler) -> ReportPart:
+    raise NotImplementedError
+
+
+def _by_goldin(review_set: ReviewSet, sampler: Sampler) -> ReportPart:
+    raise NotImplementedError
+
+
+def _standing_part(review_set: ReviewSet, proficiency: Floats, scale: Scale | None) -> ReportPart:
+    reviewed = reviews_received(review_set) > 0
+    separable = bool(proficiency[0, reviewed].min() < proficiency[0, reviewed].max())
+    return ReportPart(
+        students={
+            "proficiency": estimates(proficiency, reviewed, within=scale),
+            "rank": estimates(rank_draws(proficiency, reviewed & separable)),
+        }
+    )
+
+
+def _assemble(review_set: ReviewSet, part: ReportPart) -> Report:
+    findings = sorted(
+        [*review_set.findings, *part.findings], key=lambda each: SEVERITIES.index(each.severity)
+    )
+    return (
+        _blank(ReportSchema)
+        | part.sections
+        | {
+            "schema_version": SCHEMA_VERSION,
+            "course": review_set.course,
+            "assignment": review_set.assignment,
+            "round": review_set.round,
+            "interval_level": INTERVAL_LEVEL,
+            "rubric": [asdict(criterion) for criterion in review_set.rubric],
+            "total_scale": asdict(review_set.total_scale) if review_set.rubric else None,
+            "findings": [_finding(finding) for finding in findings],
+            "students": _rows(StudentSchema, part.students),
+            "criteria": _rows(CriterionSchema, part.criteria),
+            "reviewers": _rows(ReviewerSchema, part.reviewers),
+            "input": review_set.account,
+        }
+    )
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in vars(finding).items()}
+
+
+def _blank(schema: type[Schema]) -> dict[str, Any]:
+    """Every field, so that all models' reports have one shape; the id leads, for people reading the JSON."""
+    declared = sorted(schema().fields.items(), key=lambda item: item[0] != "id")
+    return {name: [] if isinstance(field, fields.List) else None for name, field in declared}
+
+
+def _rows(schema: type[Schema], columns: Columns) -> list[dict[str, Any]]:
+    blank = _blank(schema)
+    return [blank | dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -1,0 +1,165 @@
+"""What the report says without a model: who took part, and the reviews behind each result."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from schemas.findings import Finding, Severity, count_of
+from schemas.review_set import HIDDEN, Floats, Indexes, Person, Reviews, ReviewSet
+from worker.analysis.estimates import numbers
+from worker.analysis.parts import ReportPart
+
+_STATUS_FINDINGS: dict[str, tuple[Severity, str, str]] = {
+    "not_submitted": (
+        "info",
+        "No work was submitted by {}, so there is no result.",
+        "Apply your own policy.",
+    ),
+    "not_reviewed": (
+        "action",
+        "No peer reviewed the work of {}, so there is no result.",
+        "Grade it yourself.",
+    ),
+    "few_reviews": (
+        "warning",
+        "The result of {} rests on a single review, so it is uncertain and pulled towards the class.",
+        "Read the work yourself, or ask for another review.",
+    ),
+}
+
+
+def peer_judgements(review_set: ReviewSet) -> tuple[Indexes, Indexes, Indexes]:
+    """The author, reviewer and review (or ranking) of each thing that a peer said."""
+    if len(review_set.peer):
+        return review_set.peer.author, review_set.peer.reviewer, np.arange(len(review_set.peer))
+    rankings = review_set.rankings
+    by_peer = ~rankings.is_self
+    return rankings.author[by_peer], rankings.reviewer[by_peer], rankings.ranking[by_peer]
+
+
+def reviews_received(review_set: ReviewSet) -> Indexes:
+    return np.bincount(peer_judgements(review_set)[0], minlength=len(review_set.authors))
+
+
+def peer_means(review_set: ReviewSet) -> Floats:
+    """[author]: the total of each criterion's mean score, or the mean rank; NaN where there is none."""
+    if len(review_set.peer):
+        counted = review_set.weights > 0
+        values, weights = review_set.peer.scores[:, counted], review_set.weights[counted]
+    else:
+        values, weights = review_set.rankings.rank[~review_set.rankings.is_self, None], np.ones(1)
+    author = peer_judgements(review_set)[0]
+    sums, counts = np.zeros((2, len(review_set.authors), len(weights)))
+    np.add.at(sums, author, np.nan_to_num(values))
+    np.add.at(counts, author, ~np.isnan(values))
+    return np.asarray(sums / np.where(counts > 0, counts, np.nan) @ weights)
+
+
+def roll_part(review_set: ReviewSet) -> ReportPart:
+    people = {person.id: person for person in review_set.roster}
+    teams = defaultdict(list)
+    for person in review_set.roster:
+        teams[person.team].append(person)
+    authors = [people.get(author) or Person(author) for author in review_set.authors]
+    received = reviews_received(review_set).tolist()
+    statuses = [
+        _status(count, teams.get(author.id) or [author])
+        for author, count in zip(authors, received, strict=True)
+    ]
+    identities = [_identity(author) for author in authors]
+    _, reviewer, review = peer_judgements(review_set)
+    of_each_review = reviewer[np.unique(review, return_index=True)[1]]
+    done = np.bincount(of_each_review[of_each_review != HIDDEN], minlength=len(review_set.reviewers))
+    return ReportPart(
+        students={key: [identity[key] for identity in identities] for key in identities[0]}
+        | {
+            "members": [[_identity(member) for member in teams.get(author.id, [])] for author in authors],
+            "status": statuses,
+            "review_count": received,
+            "peer_mean": numbers(peer_means(review_set)),
+            "instructor_grade": numbers(review_set.instructor_grades),
+            "lms_grade": [review_set.lms_grades.get(author) for author in review_set.authors],
+            "reviews": _listed(review_set, review_set.peer),
+            "self_reviews": _listed(review_set, review_set.own),
+        },
+        criteria={
+            "id": [criterion.id for criterion in review_set.rubric],
+            "label": [criterion.label for criterion in review_set.rubric],
+        },
+        reviewers={
+            "id": review_set.reviewers,
+            "name": [people[each].name if each in people else None for each in review_set.reviewers],
+            "reviews_done": done.tolist(),
+            "reviews_assigned": np.maximum(done, review_set.reviews_assigned).tolist(),
+        },
+        findings=[*_status_findings(review_set, statuses), *_separate_groups(review_set)],
+    )
+
+
+def _identity(person: Person) -> dict[str, str | None]:
+    return {"id": person.id, "name": person.name, "email": person.email, "lms_user_id": person.lms_user_id}
+
+
+def _status(received: int, members: list[Person]) -> str:
+    if received:
+        return "reviewed" if received > 1 else "few_reviews"
+    return "not_submitted" if all(member.submitted is False for member in members) else "not_reviewed"
+
+
+def _listed(review_set: ReviewSet, reviews: Reviews) -> list[list[dict[str, Any]]]:
+    ids = [criterion.id for criterion in review_set.rubric]
+    listed: list[list[dict[str, Any]]] = [[] for _ in review_set.authors]
+    totals = numbers(np.where(review_set.weights > 0, reviews.scores, 0) @ review_set.weights)
+    for author, reviewer, label, total, scores in zip(
+        reviews.author.tolist(),
+        reviews.reviewer.tolist(),
+        reviews.label,
+        totals,
+        reviews.scores.tolist(),
+        strict=True,
+    ):
+        listed[author].append(
+            {
+                "reviewer": None if reviewer == HIDDEN else review_set.reviewers[reviewer],
+                "review": label or None,
+                "total": total,
+                "scores": {
+                    id_: score if score == score else None for id_, score in zip(ids, scores, strict=True)
+                },
+            }
+        )
+    return listed
+
+
+def _status_findings(review_set: ReviewSet, statuses: list[str]) -> list[Finding]:
+    findings = []
+    for status, (severity, message, action) in _STATUS_FINDINGS.items():
+        concerned = tuple(id_ for id_, own in zip(review_set.authors, statuses, strict=True) if own == status)
+        if concerned:
+            sentence = message.format(count_of(len(concerned), "student"))
+            findings.append(Finding(status, severity, sentence, action, students=concerned))
+    return findings
+
+
+def _separate_groups(review_set: ReviewSet) -> list[Finding]:
+    """Ratings compare across groups only through a shared reviewer; ranks, through a shared ranking."""
+    author, reviewer, review = peer_judgements(review_set)
+    link = reviewer if len(review_set.peer) else review
+    if (link == HIDDEN).any():
+        return []
+    count = len(review_set.authors)
+    size = count + int(link.max()) + 1
+    graph = coo_array((np.ones(len(author)), (author, count + link)), shape=(size, size))
+    group_sizes = np.bincount(connected_components(graph, directed=False)[1][np.unique(author)])
+    groups = np.count_nonzero(group_sizes)
+    if groups == 1 or group_sizes.max() == 1:
+        return []
+    message = (
+        f"The class falls into {groups:,} groups with no reviewer in common, so a strong group cannot be told "
+        "from a generous one, and comparisons between groups are less certain than those within."
+    )
+    action = "Grade a few submissions in each group yourself, or assign reviews across groups."
+    return [Finding("disconnected_groups", "warning", message, action)]

@@ -48,7 +48,7 @@ def measure_reliability(review_set: ReviewSet, posterior: RatingPosterior) -> Re
     signal = variances(posterior.proficiency_covariance)
     leniency = np.outer(posterior.leniency_sd, [*posterior.loading, 1])
     noise = variances(posterior.error_covariance) + leniency**2
-    varies = (signal > 0).all(axis=0)
+    varies = signal.min(axis=0) > 0
     agreement = np.divide(signal, signal + noise, out=np.full_like(signal, np.nan), where=varies)
 
     counts = ratings_received(review_set)

@@ -21,7 +21,7 @@ def quoted(review_set: ReviewSet, criterion: int) -> str:
 
 
 def labels_of(review_set: ReviewSet, chosen: Mask) -> str:
-    return in_words([quoted(review_set, index) for index in chosen.nonzero()[0]])
+    return in_words([quoted(review_set, index) for index in chosen.nonzero()[0].tolist()])
 
 
 def ids_of(review_set: ReviewSet, chosen: Mask) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""Checks of Goldin and Ashley's models."""

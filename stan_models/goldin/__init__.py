@@ -1,0 +1,1 @@
+"""Goldin and Ashley's three regressions of the instructor's grade on peer ratings."""

@@ -14,6 +14,9 @@ COMMANDS = {
     "worker": "Run a worker for a service on Redis.",
     "tenant": "Manage tenants, their keys and their data.",
     "pull": "Fetch peer reviews from Canvas or Moodle and report on them.",
+    "backup": "Copy the database to a file.",
+    "restore": "Fill an empty database from a backup.",
+    "rekey": "Encrypt stored secrets with the newest key.",
 }
 
 

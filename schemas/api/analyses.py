@@ -1,0 +1,65 @@
+"""An analysis: one job, and how it ended."""
+
+from marshmallow import Schema, fields
+
+from schemas.api.shorthand import PageQuerySchema, PageSchema, about, bounded, id_filter, moment
+from schemas.report.dry_run import RefusalSchema
+from schemas.report.shorthand import boolean, choice, integer, many, number, one, text
+
+STATUSES = ("queued", "running", "succeeded", "failed")
+REPORT_FORMATS = {"json": "application/json", "html": "text/html", "csv": "text/csv", "gradebook": "text/csv"}
+
+
+class ProgressSchema(Schema):
+    stage = text("What is happening now.")
+    seconds = number("How long it has waited, if queued, or has run.")
+
+
+class FailureSchema(Schema):
+    code = text("A stable name for programs, such as `cancelled`.")
+    message = text("The cause.")
+
+
+class AnalysisSchema(Schema):
+    id = text("The analysis's id.")
+    course = text("The course's id; null if the export named none.")
+    assignment = text("The assignment's id; null if the export named none.")
+    status = choice(STATUSES, "`succeeded` and `failed` are final.")
+    progress = one(ProgressSchema, "While it is queued or running.")
+    error = one(FailureSchema, "Why it failed.")
+    model = text("The model to fit.")
+    source = text("What started it: api, webhook, correction, lms or lti.")
+    student_count = integer("The authors in the export.")
+    review_count = integer("Its peer reviews, or places in rankings.")
+    converged = boolean("Whether the report's draws can be trusted.")
+    current = boolean("Whether this is the assignment's current report.")
+    held = text("Why it does not become current: smaller_class, not_converged or superseded.")
+    attempts = integer("How often a worker has started it.")
+    created_at = moment("When it was accepted.")
+    started_at = moment("When its latest attempt began.")
+    finished_at = moment("When it ended.")
+    url = text("The path of this status.")
+    report_url = text("The path of the report, which answers once it has succeeded.")
+
+
+class AnalysisQuerySchema(PageQuerySchema):
+    course = id_filter("Only this course's.")
+    assignment = id_filter("Only this assignment's.")
+    status = choice(STATUSES, "Only those in this state.")
+    cursor = bounded(1, 2**31 - 1, "Where the page starts, as `next` gives it.")
+
+
+class AnalysisPageSchema(PageSchema):
+    analyses = many(AnalysisSchema, "Newest first.")
+
+
+class ReportQuerySchema(Schema):
+    format = choice(REPORT_FORMATS, "JSON, the instructor's page, every number as CSV, or gradebook columns.")
+
+
+class AcceptedSchema(Schema):
+    analyses = many(AnalysisSchema, "One for each assignment in the export.")
+    refused = many(RefusalSchema, "Assignments of the export that cannot be analysed.")
+    ignored_options = fields.List(
+        fields.String(), metadata=about("Options in a webhook's query string, which no signature covers.")
+    )

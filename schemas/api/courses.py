@@ -1,0 +1,37 @@
+"""Courses and their assignments."""
+
+from marshmallow import Schema
+
+from schemas.api.analyses import AnalysisSchema
+from schemas.api.shorthand import PageQuerySchema, PageSchema, id_filter
+from schemas.report.shorthand import integer, many, one, text
+
+
+class CourseSchema(Schema):
+    course = text("The course's id.")
+    assignments_url = text("The path of its assignments.")
+
+
+class CourseQuerySchema(PageQuerySchema):
+    cursor = id_filter("Where the page starts, as `next` gives it.")
+
+
+class CoursePageSchema(PageSchema):
+    courses = many(CourseSchema, "In the order of their ids.")
+
+
+class AssignmentSchema(Schema):
+    course = text("The course's id.")
+    assignment = text("The assignment's id.")
+    report_url = text("The path of its current report.")
+    current = one(AnalysisSchema, "The analysis behind that report; null until one has succeeded.")
+    latest = one(AnalysisSchema, "The newest analysis, which may be waiting, failed or held back.")
+
+
+class AssignmentListSchema(Schema):
+    assignments = many(AssignmentSchema, "In the order in which they first arrived.")
+
+
+class ErasureSchema(Schema):
+    deleted = integer("Earlier analyses that held the student, now deleted.")
+    analyses = many(AnalysisSchema, "Those still in use, queued again without the student.")

@@ -1,0 +1,15 @@
+"""Whether the service can work."""
+
+from marshmallow import Schema
+
+from schemas.report.shorthand import boolean, choice
+
+
+class HealthSchema(Schema):
+    status = choice(["ok", "unavailable"], "The verdict, which the HTTP status repeats.")
+
+
+class ReadinessSchema(HealthSchema):
+    database = boolean("Whether the database answers.")
+    broker = boolean("Whether the broker answers.")
+    workers = boolean("Whether every queue has a live worker.")

@@ -1,0 +1,18 @@
+"""Expiring links to one page."""
+
+from marshmallow import Schema
+
+from schemas.api.shorthand import DAY_SECONDS, LimitingId, about, bounded, moment
+from schemas.report.shorthand import text
+
+
+class LinkRequestSchema(Schema):
+    student = LimitingId(metadata=about("Whose own page to open. Left out, it opens the instructor's page."))
+    expires_in_seconds = bounded(1, 90 * DAY_SECONDS, "How long it works.", load_default=7 * DAY_SECONDS)
+
+
+class LinkSchema(Schema):
+    id = text("The link's id, for revoking it.")
+    url = text("Opens the page with no other credential. It cannot be shown again.")
+    student = text("Whose page it opens; null for the instructor's.")
+    expires_at = moment("When it stops working.")

@@ -1,0 +1,23 @@
+"""The RFC 9457 problem document: the body of every error."""
+
+from marshmallow import Schema
+
+from schemas.report.shorthand import integer, many, text
+
+
+class FieldErrorSchema(Schema):
+    field = text("The field at fault, with dots between its levels.")
+    detail = text("What is wrong with it.")
+
+
+class ProblemSchema(Schema):
+    type = text("Always `about:blank`; `code` tells problems apart.")
+    title = text("The name of the HTTP status.")
+    status = integer("The HTTP status.")
+    code = text("A stable name for programs.")
+    detail = text("What went wrong.")
+    fix = text("What to do about it.")
+    row = integer("The export's row at fault.")
+    column = text("The export's column at fault.")
+    errors = many(FieldErrorSchema, "For a request that fails validation, the first faults.")
+    request_id = text("Finds the request in the service's log.")

@@ -1,0 +1,112 @@
+"""Courses, their assignments and their current reports."""
+
+from typing import Any
+
+from flask import Response, jsonify, url_for
+
+from schemas.api.courses import AssignmentListSchema, CoursePageSchema, CourseQuerySchema
+from schemas.report.course import CourseViewSchema
+from service.api.paging import page_of
+from service.api.reports import report_as_asked, serves_report
+from service.web.access import caller, requires_key
+from service.web.analysis_status import status_of
+from service.web.blueprint import Blueprint
+from service.web.context import store
+from worker.analysis.course import course_view
+from worker.store.analyses import load_report, report_json
+from worker.store.assignments import (
+    AssignmentState,
+    current_analysis,
+    get_assignment,
+    list_assignments,
+    list_courses,
+)
+from worker.store.database import Session
+from worker.store.errors import ConflictError, NotFoundError
+
+blueprint = Blueprint("courses", __name__, description="The current report of each assignment.")
+
+COURSE = "/v1/courses/<opaque:course>"
+ASSIGNMENT = f"{COURSE}/assignments/<opaque:assignment>"
+
+
+@blueprint.get("/v1/courses")
+@requires_key(checks_course=True)
+@blueprint.arguments(CourseQuerySchema, location="query")
+@blueprint.response(200, CoursePageSchema)
+def show_courses(query: dict[str, Any]) -> dict[str, Any]:
+    """List courses."""
+    tenant_id, only = caller().tenant.id, caller().course
+    with store().reading() as session:
+        if only is None:
+            found = list_courses(session, tenant_id, after=query.get("cursor"), limit=query["limit"] + 1)
+        else:
+            found = [only] if list_assignments(session, tenant_id, only) else []
+    page, following = page_of(found, query["limit"], str)
+    courses = [
+        {"course": course, "assignments_url": url_for(".show_assignments", course=course)} for course in page
+    ]
+    return {"courses": courses, "next": following}
+
+
+@blueprint.get("/v1/courses/<opaque_path:course>/assignments")
+@requires_key()
+@blueprint.response(200, AssignmentListSchema)
+def show_assignments(course: str) -> dict[str, Any]:
+    """List a course's assignments, each with its current and its latest analysis."""
+    with store().reading() as session:
+        return {"assignments": [_entry(state) for state in _assignments(session, course)]}
+
+
+@blueprint.get("/v1/courses/<opaque_path:course>/assignments/<opaque_path:assignment>/report")
+@requires_key()
+@serves_report(blueprint)
+def show_current_report(query: dict[str, str], course: str, assignment: str) -> Response:
+    """Get an assignment's current report.
+
+    The answer is 409 until one of its analyses has succeeded.
+    """
+    with store().reading() as session:
+        current = current_analysis(
+            session, get_assignment(session, caller().tenant.id, course, assignment).id
+        )
+        if current is None:
+            raise ConflictError(
+                "The assignment has no current report.",
+                fix="Its `latest` analysis, in the course's assignments, says whether to wait.",
+                code="report_not_ready",
+            )
+        report_bytes = report_json(session, current)
+    return report_as_asked(report_bytes, query)
+
+
+@blueprint.get(f"{COURSE}/overview")
+@requires_key()
+@blueprint.response(200, CourseViewSchema)
+def show_overview(course: str) -> Response:
+    """Follow each student and reviewer across the course's current reports."""
+    with store().reading() as session:
+        reports = [
+            load_report(session, state.current) for state in _assignments(session, course) if state.current
+        ]
+    if not reports:
+        raise ConflictError(
+            "The course has no report yet.", fix="Ask again once one is ready.", code="report_not_ready"
+        )
+    return jsonify(course_view(reports))
+
+
+def _assignments(session: Session, course: str) -> list[AssignmentState]:
+    states = list_assignments(session, caller().tenant.id, course)
+    if not states:
+        raise NotFoundError("course")
+    return states
+
+
+def _entry(state: AssignmentState) -> dict[str, Any]:
+    ids = {"course": state.assignment.course, "assignment": state.assignment.assignment}
+    return ids | {
+        "report_url": url_for(".show_current_report", **ids),
+        "current": state.current and status_of(state.current),
+        "latest": status_of(state.latest),
+    }

@@ -1,0 +1,58 @@
+"""Erasing an assignment, a course, a student or the whole tenant."""
+
+from typing import Any
+
+from marshmallow import ValidationError
+
+from schemas.api.courses import ErasureSchema
+from schemas.api.tenant import TenantErasureSchema
+from service.api.courses import ASSIGNMENT, COURSE
+from service.web.access import caller, requires_key
+from service.web.analysis_status import status_of
+from service.web.blueprint import Blueprint
+from service.web.context import store
+from worker.store.assignments import get_assignment
+from worker.store.erasure import erase_assignment, erase_course, erase_student, erase_tenant
+
+blueprint = Blueprint("erasure", __name__, description="None of these can be undone.")
+
+
+@blueprint.delete(ASSIGNMENT)
+@requires_key()
+@blueprint.response(204)
+def delete_assignment(course: str, assignment: str) -> None:
+    """Erase an assignment, with its corrections and every analysis of it."""
+    with store().writing() as session:
+        erase_assignment(session, get_assignment(session, caller().tenant.id, course, assignment))
+
+
+@blueprint.delete(COURSE)
+@requires_key()
+@blueprint.response(204)
+def delete_course(course: str) -> None:
+    """Erase a course."""
+    with store().writing() as session:
+        erase_course(session, caller().tenant.id, course)
+
+
+@blueprint.delete(f"{COURSE}/students/<opaque:student>")
+@blueprint.delete("/v1/students/<opaque:student>")
+@requires_key()
+@blueprint.response(200, ErasureSchema)
+def delete_student(student: str, course: str | None = None) -> dict[str, Any]:
+    """Erase a student, and refit the assignments that held them."""
+    with store().writing() as session:
+        erased = erase_student(session, caller().tenant.id, student, course)
+    return {"deleted": erased.deleted, "analyses": [status_of(analysis) for analysis in erased.refitted]}
+
+
+@blueprint.delete("/v1/tenant")
+@requires_key(admin=True)
+@blueprint.arguments(TenantErasureSchema, location="query")
+@blueprint.response(204)
+def delete_tenant(query: dict[str, str]) -> None:
+    """Erase the tenant, with all its data, keys and connections."""
+    if query["confirm"] != caller().tenant.id:
+        raise ValidationError({"confirm": "Must be the id of this key's tenant."})
+    with store().writing() as session:
+        erase_tenant(session, caller().tenant.id)

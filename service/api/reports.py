@@ -1,0 +1,30 @@
+"""Serving a stored report in the format asked for, wherever a route finds it."""
+
+from collections.abc import Callable
+
+from flask import Response, request
+
+from schemas.api.analyses import REPORT_FORMATS, ReportQuerySchema
+from schemas.report.document import ReportSchema
+from service.web.blueprint import Blueprint, View
+from service.web.responses import report_response
+
+TEXT = {"type": "string"}
+
+
+def serves_report(blueprint: Blueprint) -> Callable[[View], View]:
+    """Passes the view its query, and describes the formats."""
+
+    def decorate(view: View) -> View:
+        for media_type in ("text/csv", "text/html"):
+            view = blueprint.alt_response(200, schema=TEXT, content_type=media_type, success=True)(view)
+        view = blueprint.response(200, ReportSchema)(view)
+        return blueprint.arguments(ReportQuerySchema, location="query")(view)
+
+    return decorate
+
+
+def report_as_asked(report_bytes: bytes, query: dict[str, str]) -> Response:
+    """Without `format`, JSON for any client that accepts it at all: many list HTML first out of habit."""
+    accepted = (name for name, media_type in REPORT_FORMATS.items() if media_type in request.accept_mimetypes)
+    return report_response(report_bytes, query.get("format") or next(accepted, "json"))

@@ -1,0 +1,30 @@
+"""Issuing an expiring link, over HTTP or from the command line."""
+
+from datetime import timedelta
+from typing import Any
+
+from service.pages.student import find_student
+from worker.store.analyses import get_analysis, load_report
+from worker.store.database import Store
+from worker.store.errors import NotFoundError
+from worker.store.links import issue_link
+from worker.store.tables import Analysis
+
+
+def link_to_page(
+    store: Store, analysis: Analysis, base_url: str, expires_in_seconds: int, student: str | None = None
+) -> dict[str, Any]:
+    """For `LinkSchema` to dump. Without a student, it opens the instructor's page."""
+    with store.reading() as session:
+        report = load_report(session, analysis)
+    if student is not None and find_student(report, student) is None:
+        raise NotFoundError("student in this report")
+    with store.writing() as session:
+        still_stored = get_analysis(session, analysis.tenant_id, analysis.id)
+        link, token = issue_link(session, still_stored, timedelta(seconds=expires_in_seconds), student)
+    return {
+        "id": link.id,
+        "url": f"{base_url}/pages/{token}",
+        "student": student,
+        "expires_at": link.expires_at,
+    }

@@ -1,0 +1,1 @@
+"""What every route shares: access, limits, errors, headers, logs and metrics."""

@@ -1,0 +1,138 @@
+"""Where a command's reports go. Every path is settled and tried before anything is fitted."""
+
+import functools
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from schemas.errors import InputError
+from service.cli.private_files import check_writable, file_stems, write_private
+
+if TYPE_CHECKING:
+    from schemas.report.document import Report
+    from schemas.review_set import ReviewSet
+
+STANDARD_OUTPUT = "-"
+_REPORT_FORMATS = {".json": "json", ".html": "html", ".csv": "csv"}
+_STUDENT_PAGES = "student pages"
+
+
+@dataclass(frozen=True)
+class Target:
+    kind: str  # one of the report's formats, "gradebook", or _STUDENT_PAGES
+    path: Path  # for students' pages, their directory
+
+    def write(self, report: "Report") -> None:
+        for path, content in self._files(report):
+            write_private(path, content)
+
+    def _files(self, report: "Report") -> Iterator[tuple[Path, bytes]]:
+        # Jinja is loaded only for pages: it would add a tenth of a second to every other report.
+        if self.kind == "json":
+            yield self.path, report_json(report).encode()
+        elif self.kind == "html":
+            from service.pages.instructor import render_instructor_page
+
+            yield self.path, render_instructor_page(report).encode()
+        elif self.kind == _STUDENT_PAGES:
+            from service.pages.student import StudentPages
+
+            pages = StudentPages(report)
+            readers = pages.readers
+            for reader, stem in zip(readers, file_stems([(reader,) for reader in readers]), strict=True):
+                yield self.path / f"{stem}.html", pages.render(reader).encode()
+        else:
+            from service.pages.tables import gradebook_csv, report_csv
+
+            yield self.path, report_csv(report) if self.kind == "csv" else gradebook_csv(report)
+
+
+def report_json(report: "Report") -> str:
+    return json.dumps(report, separators=(",", ":"), allow_nan=False) + "\n"
+
+
+@dataclass(frozen=True)
+class Destination:
+    """The paths as typed, since a trailing slash asks for a directory."""
+
+    output: str | None = None
+    gradebook: str | None = None
+    student_pages: str | None = None
+
+    def plan(
+        self, review_sets: Sequence["ReviewSet"], *, several: bool, inputs: Iterable[Path] = ()
+    ) -> list[list[Target]]:
+        """Each assignment's targets. Raises InputError if one is unwritable or would replace an input."""
+        stems = file_stems(
+            [(one.course, one.assignment, one.round and f"round_{one.round}") for one in review_sets]
+        )
+        plans = [list(self._targets(stem, several)) for stem in stems]
+        taken = dict.fromkeys(map(os.path.realpath, inputs), "one of the command's inputs")
+        for target in (target for plan in plans for target in plan):
+            if use := taken.get(os.path.realpath(target.path)):
+                raise _unusable(target.path, f"It is {use}")
+            taken[os.path.realpath(target.path)] = "already another of the command's outputs"
+            try:
+                check_writable(target.path / "page" if target.kind == _STUDENT_PAGES else target.path)
+            except OSError as error:
+                raise _unusable(target.path, error.strerror) from error
+        return plans
+
+    def _targets(self, stem: str, several: bool) -> Iterator[Target]:
+        if self.output is not None and self.output != STANDARD_OUTPUT:
+            for extension, path in _paths(self.output, stem, several, _REPORT_FORMATS, (".json", ".html")):
+                yield Target(_REPORT_FORMATS[extension], path)
+        if self.gradebook is not None:
+            for _, path in _paths(self.gradebook, f"{stem}.gradebook", several, [".csv"], [".csv"]):
+                yield Target("gradebook", path)
+        if self.student_pages is not None:
+            yield Target(_STUDENT_PAGES, Path(self.student_pages, stem if several else ""))
+
+
+def _paths(
+    typed: str, stem: str, several: bool, extensions: Iterable[str], in_directory: Iterable[str]
+) -> list[tuple[str, Path]]:
+    """The files that a typed path stands for, each with its extension."""
+    path = Path(typed)
+    extension = path.suffix.lower()
+    if typed.endswith(os.sep) or not extension or os.path.isdir(path):  # noqa: PTH112 - never raises
+        return [(extension, path / f"{stem}{extension}") for extension in in_directory]
+    if extension not in extensions:
+        raise InputError(
+            f"Peerlens does not write '{path.suffix}' files here.",
+            fix=f"End the path in {' or '.join(extensions)}, or in a slash for a directory.",
+            code="unknown_output_format",
+        )
+    return [(extension, path.with_suffix("") / f"{stem}{extension}" if several else path)]
+
+
+def _unusable(path: Path, reason: str | None) -> InputError:
+    return InputError(f"Cannot write {path}. {reason}.", fix="Choose another path.", code="unwritable_output")
+
+
+def output_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the flags that say where reports go, and passes them to `command` as one `destination`."""
+
+    @click.option(
+        "--output",
+        "-o",
+        metavar="PATH",
+        help="Write the report instead of a summary: a .html, .json or .csv file, a directory for both page "
+        "and JSON, or - for JSON on standard output. Several assignments go into a directory.",
+    )
+    @click.option("--gradebook", metavar="PATH", help="Also write one grade per student to this .csv file.")
+    @click.option("--student-pages", metavar="DIRECTORY", help="Also write each student's own page.")
+    @functools.wraps(command)
+    def with_destination(
+        output: str | None, gradebook: str | None, student_pages: str | None, **others: Any
+    ) -> None:
+        if "" in (output, gradebook, student_pages):
+            raise click.UsageError("An output path is empty.")
+        command(destination=Destination(output, gradebook, student_pages), **others)
+
+    return with_destination

@@ -1,0 +1,89 @@
+"""From an export to summaries and files: the part that `report` and `pull` share."""
+
+import io
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import click
+
+from schemas.exports import Export
+from schemas.report.document import Report
+from schemas.review_set import ReviewSet
+from service.cli.export_options import BadInput, bad_input_exits
+from service.cli.progress_line import ProgressLine
+from service.cli.report_output import STANDARD_OUTPUT, Destination, Target, report_json
+from service.pages.overview import NOT_CONVERGED
+from service.pages.wording import printable
+from stan_models.errors import FitError
+from stan_models.fit_process import FitProcess
+from worker.analysis.report import analyse
+
+FAILED = 1
+
+
+def report_on(
+    export: Export, destination: Destination, process: FitProcess, inputs: Iterable[Path] = ()
+) -> None:
+    """Report on every assignment, then exit with the worst one's status. `inputs` are never overwritten."""
+    several = len(export.review_sets) + len(export.refused) > 1
+    with bad_input_exits():
+        plans = destination.plan(export.review_sets, several=several, inputs=inputs)
+    status = 0
+    for review_set, targets in zip(export.review_sets, plans, strict=True):
+        subject = _subject(review_set.course, review_set.assignment)
+        try:
+            _deliver(_fit(review_set, process, subject), destination, targets, subject)
+        except (FitError, _WriteError) as error:
+            _tell(f"Error: {subject}: {error}")
+            status = FAILED
+    for refusal in export.refused:
+        _tell(f"Error: {_subject(refusal.course, refusal.assignment)}: {refusal.error}")
+        status = status or BadInput.exit_code
+    if status:
+        sys.exit(status)
+
+
+class _WriteError(Exception):
+    """A path that passed its trial failed later, as on a full disk."""
+
+
+def _subject(course: str | None, assignment: str | None) -> str:
+    return " / ".join(filter(None, (course, assignment))) or "Report"
+
+
+def _tell(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def _fit(review_set: ReviewSet, process: FitProcess, subject: str) -> Report:
+    with ProgressLine(subject) as progress, process.job(progress=progress) as sampler:
+        return analyse(review_set, sampler)
+
+
+def _deliver(report: Report, destination: Destination, targets: Sequence[Target], subject: str) -> None:
+    for target in targets:
+        try:
+            target.write(report)
+        except OSError as error:
+            raise _WriteError(f"Cannot write {target.path}. {error.strerror}.") from error
+    if destination.output is None:
+        print_report(report)
+    elif destination.output == STANDARD_OUTPUT:
+        click.echo(report_json(report), nl=False)
+    for target in targets:
+        _tell(f"Wrote {target.path}")
+    if not report["fit"]["converged"]:
+        _tell(f"Warning: {subject}: {NOT_CONVERGED}")
+
+
+def print_report(report: Report) -> None:
+    from rich.console import Console
+
+    from service.pages.terminal import print_summary
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="replace"
+        )  # a name that the terminal cannot show must not cost the report
+    print_summary(report, Console())

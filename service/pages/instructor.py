@@ -1,0 +1,46 @@
+"""The instructor's page: the whole report in one file."""
+
+from functools import partial
+
+from markupsafe import Markup
+
+from schemas.report.document import Report
+from service.pages import overview
+from service.pages.criteria_table import criteria_columns
+from service.pages.layout import page_templates
+from service.pages.people import concerned_by, directory_of
+from service.pages.plots import histogram, scatter
+from service.pages.ranking_table import ANSWER_CODES, LEADERS, ranking_columns
+from service.pages.reviewer_table import reviewer_listing, self_assessments
+from service.pages.student_table import best_first, student_listing
+
+_NO_TOOLBAR = Markup()
+
+
+def render_instructor_page(report: Report, toolbar: Markup = _NO_TOOLBAR) -> str:
+    """`toolbar` is the caller's own forms and links, shown above the report."""
+    directory, ranked = directory_of(report), overview.is_ranking(report)
+    leaders = [student for student in best_first(report)[:LEADERS] if student["rank"]] if ranked else []
+    pairs = self_assessments(report)
+    return (
+        page_templates()
+        .get_template("instructor.html")
+        .render(
+            report=report,
+            toolbar=toolbar,
+            overview=overview,
+            ranked=ranked,
+            directory=directory,
+            concerned_by=partial(concerned_by, directory=directory),
+            students=student_listing(report, directory),
+            reviewers=reviewer_listing(report, directory),
+            criteria_columns=criteria_columns(report),
+            histogram=histogram,
+            self_plot=scatter(pairs, lowest_is_best=ranked),
+            self_assessed=len(pairs),
+            self_above=sum(own < peers if ranked else own > peers for peers, own in pairs),
+            leaders=leaders,
+            ranking_columns=ranking_columns(leaders),
+            ranking_answers=[finding for finding in report["findings"] if finding["code"] in ANSWER_CODES],
+        )
+    )

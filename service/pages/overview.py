@@ -1,0 +1,130 @@
+"""What a report says at a glance: its title, its units and its headline figures."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from schemas.findings import count_of
+from schemas.report.document import Report
+from service.pages import wording
+from service.pages.people import Entry
+
+OPENING_FINDINGS = 5
+SEVERITY_LABELS = {"action": "Look first", "warning": "Caution", "info": "Note"}
+NOT_CONVERGED = "The model did not converge. Do not use these estimates for grades."
+
+
+class Headline(NamedTuple):
+    label: str
+    figure: str
+    meaning: str
+
+
+def is_ranking(report: Report) -> bool:
+    return report["fit"]["model"] in ("bayesrank", "bayerank")
+
+
+def point_decimals(report: Report) -> int:
+    """For proficiency, leniency and self-bias."""
+    return 2 if is_ranking(report) else scale_decimals(report["total_scale"])
+
+
+def scale_decimals(scale: Entry | None) -> int:
+    return wording.decimals_for(scale["high"] - scale["low"]) if scale else 1
+
+
+def scale_text(scale: Entry) -> str:
+    return f"{wording.plain(scale['low'])} to {wording.plain(scale['high'])}"
+
+
+def title_of(report: Report) -> str:
+    return f"Peer review of {report['assignment']}" if report["assignment"] else "Peer review report"
+
+
+def context_of(report: Report) -> list[str]:
+    """The course and the round, where the export names them."""
+    return [f"{key.capitalize()} {report[key]}" for key in ("course", "round") if report.get(key)]
+
+
+def size_of(report: Report) -> str:
+    students = report["students"]
+    received = sum(student["review_count"] for student in students)
+    submitted = sum(student["status"] != "not_submitted" for student in students)
+    noun = "peer rank" if is_ranking(report) else "peer review"
+    return f"{count_of(submitted, 'submission')}, {count_of(received, noun)}"
+
+
+def split_findings(report: Report) -> tuple[list[Entry], list[Entry]]:
+    """The few findings to open with, and the rest. One that calls for action is never put away."""
+    findings = report["findings"]
+    urgent = [finding for finding in findings if finding["severity"] == "action"]
+    warnings = [finding for finding in findings if finding["severity"] == "warning"]
+    room = max(OPENING_FINDINGS - len(urgent), 0)
+    notes = [finding for finding in findings if finding["severity"] == "info"]
+    return urgent + warnings[:room], warnings[room:] + notes
+
+
+def headlines(report: Report) -> list[Headline]:
+    parts = (_grades, _reliability, _instructor_agreement, _self_bias, _completion)
+    return [headline for part in parts for headline in part(report)]
+
+
+def _grades(report: Report) -> Iterator[Headline]:
+    grading = report["grading"]
+    if not grading:
+        yield Headline("Grades", "None yet", "Add your own grade for a few submissions to grade the rest.")
+        return
+    scale, error = scale_text(grading), grading["expected_error"]
+    sources = {student["grade_source"] for student in report["students"]}
+    if "instructor" in sources and sources <= {"instructor", "none"}:
+        yield Headline("Grades", "Your own", f"Every grade is one that you gave, on a scale of {scale}.")
+    elif grading["calibrated"]:
+        given = count_of(grading["instructor_grades"], "grade")
+        meaning = f"Matched to the {given} that you gave, on a scale of {scale}."
+        if error is not None:
+            points = wording.number(error, scale_decimals(grading))
+            meaning += f" The rest are typically {points} points from what you would give."
+        yield Headline("Grades", "Calibrated", meaning)
+    else:
+        meaning = f"From the peers alone, on a scale of {scale}. Grade a few yourself to match your standard."
+        yield Headline("Grades", "Uncalibrated", meaning)
+
+
+def _reliability(report: Report) -> Iterator[Headline]:
+    if reliability := (report["rubric_quality"] or {}).get("reliability"):
+        words = ((0.8, "well"), (0.6, "fairly well"), (0.4, "only roughly"), (0.0, "poorly"))
+        verdict = next(word for least, word in words if round(reliability["mean"], 2) >= least)
+        likely = wording.interval(reliability)
+        meaning = f"The reviews tell submissions apart {verdict} (likely {likely}; aim for 0.8)."
+        yield Headline("Reliability", wording.number(reliability["mean"]), meaning)
+
+
+def _instructor_agreement(report: Report) -> Iterator[Headline]:
+    agreement = (report["ranking"] or {}).get("instructor")
+    if agreement and agreement["spearman"] is not None:
+        meaning = (
+            f"The rank correlation with your {agreement['source']} of {agreement['authors']:,} submissions; "
+            f"1 is the same order. A plain count gives {wording.number(agreement['borda_spearman'])}."
+        )
+        yield Headline("Agreement with you", wording.number(agreement["spearman"]), meaning)
+
+
+def _self_bias(report: Report) -> Iterator[Headline]:
+    if bias := report["self_bias"]:
+        decimals = point_decimals(report)
+        verdict = "Students show no clear bias about their own work"
+        if bias["low"] > 0 or bias["high"] < 0:
+            manner = "kindly" if bias["low"] > 0 else "harshly"
+            verdict = f"Students judge their own work more {manner} than their classmates' work"
+        unit = "standard deviations" if is_ranking(report) else "points"
+        meaning = f"{verdict} (likely {wording.interval(bias, decimals, signed=True)} {unit})."
+        yield Headline("Self-bias", wording.number(bias["mean"], decimals, signed=True), meaning)
+
+
+def _completion(report: Report) -> Iterator[Headline]:
+    done = sum(reviewer["reviews_done"] for reviewer in report["reviewers"])
+    assigned = sum(reviewer["reviews_assigned"] for reviewer in report["reviewers"])
+    # Many exports list only the reviews that were done, so equal counts prove nothing.
+    if done < assigned:
+        yield Headline(
+            "Reviews done", wording.percent(done / assigned), f"{done:,} of the {assigned:,} assigned."
+        )

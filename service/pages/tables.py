@@ -1,0 +1,97 @@
+"""The report and the gradebook as CSV that a spreadsheet opens safely."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from schemas.report.document import Report
+from service.pages.people import Entry
+
+Row = dict[str, Any]
+
+_PERSON = ("id", "name", "email", "lms_user_id")
+_AUTHOR = ("status", "review_count", "peer_mean", "instructor_grade", "grade_source")
+_REVIEWER_ESTIMATES = ("leniency", "self_bias", "consistency", "review_quality", "noise")
+_GRADE_DECIMALS = 2
+# Where the list separator is a semicolon or a tab, Excel starts a cell after one even inside quotes.
+_FORMULA_START = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[=+\-@\t\r＝＋－＠])")  # noqa: RUF001
+
+
+def report_csv(report: Report) -> bytes:
+    """One row per author, with their work as a reviewer where the ids match."""
+    reviewers = {reviewer["id"]: reviewer for reviewer in report["reviewers"]}
+    rows = []
+    for student in report["students"]:
+        row = (
+            _copied(student, _PERSON) | _copied(report, ("course", "assignment")) | _copied(student, _AUTHOR)
+        )
+        for name in ("grade", "proficiency", "rank"):
+            row |= _spread(name, student.get(name))
+        for criterion in report["criteria"]:
+            row |= _spread(f"criterion[{criterion['id']}]", (student["criteria"] or {}).get(criterion["id"]))
+        if report["ranking"]:
+            row |= _copied(student, ("chance_first", "chance_top_three"))
+        reviewer = reviewers.get(student["id"], {})
+        row |= _copied(reviewer, ("reviews_done", "reviews_assigned"))
+        for name in _REVIEWER_ESTIMATES:
+            row |= _spread(name, reviewer.get(name))
+        row["flags"] = " ".join(flag["code"] for flag in reviewer["flags"])
+        rows.append(row | {"converged": report["fit"]["converged"]})
+    return _to_csv(rows)
+
+
+def gradebook_csv(report: Report) -> bytes:
+    """One row per student, team members included. An unconverged fit gives no grade of its own."""
+    reviewers = {reviewer["id"]: reviewer for reviewer in report["reviewers"]}
+    rows = []
+    for student in report["students"]:
+        members = student["members"]
+        grade = _gradebook_grade(report, student)
+        for person in members or [student]:
+            reviewing = _copied(reviewers.get(person["id"], {}), ("reviews_done", "reviews_assigned"))
+            rows.append(
+                _copied(person, _PERSON) | {"team": student["id"] if members else None} | grade | reviewing
+            )
+    return _to_csv(rows)
+
+
+def _gradebook_grade(report: Report, student: Entry) -> Row:
+    source = student["grade_source"] or "none"
+    withheld = not report["fit"]["converged"] and source != "instructor"
+    grade = _spread("grade", None if withheld else student["grade"])
+    return {
+        **{name: value and round(value, _GRADE_DECIMALS) for name, value in grade.items()},
+        "out_of": (report["grading"] or {}).get("high"),
+        "grade_source": "not_converged" if withheld else source,
+        **_copied(student, ("status", "peer_mean")),
+    }
+
+
+def _copied(entry: Entry, names: Iterable[str]) -> Row:
+    return {name: entry.get(name) for name in names}
+
+
+def _spread(name: str, estimate: Entry | None) -> Row:
+    estimate = estimate or {}
+    return {
+        name: estimate.get("mean"),
+        f"{name}_low": estimate.get("low"),
+        f"{name}_high": estimate.get("high"),
+    }
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return _FORMULA_START.sub("'", value) if isinstance(value, str) else value
+
+
+def _to_csv(rows: Sequence[Row]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_cell, rows[0]))
+    writer.writerows(map(_cell, row.values()) for row in rows)
+    # Without the byte order mark Excel garbles accents.
+    return text.getvalue().encode("utf-8-sig")

@@ -1,0 +1,129 @@
+"""The report as a summary for the terminal. Everything goes in as Text, so that names are never markup."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from schemas.findings import count_of
+from schemas.report.document import Report
+from service.pages import overview, wording
+from service.pages.columns import Column
+from service.pages.criteria_table import criteria_columns
+from service.pages.people import Entry, concerned_by, directory_of, name_of
+from service.pages.student_table import STATUS_LABELS, best_first, student_columns
+
+_MOST_STUDENTS = 30
+_EACH_END = 10  # of a longer list
+_MOST_NAMES = 8
+_SEVERITY_STYLES = {"action": "bold red", "warning": "bold yellow", "info": "bold"}
+
+
+def print_summary(report: Report, console: Console) -> None:
+    fit = report["fit"]
+    console.print(_text(overview.title_of(report), "bold underline"))
+    console.print(_text(" | ".join([*overview.context_of(report), overview.size_of(report)])))
+    if not fit["converged"]:
+        console.print(_text(overview.NOT_CONVERGED, "bold white on red"))
+    _print_findings(report, console)
+    _print_headlines(report, console)
+    _print_students(report, console)
+    if report["criteria"]:
+        columns = [column for column in criteria_columns(report) if not column.minor]
+        console.print(_table("Criterion", [name_of(entry) for entry in report["criteria"]], columns))
+    if report["goldin"]:
+        _print_models(report["goldin"], console)
+    console.print(
+        _text(
+            f"Ranges are {report['interval_level']:.0%} intervals. Model {fit['model']}, seed {fit['seed']}: "
+            + ("converged." if fit["converged"] else "NOT CONVERGED."),
+            "" if fit["converged"] else "bold red",
+        )
+    )
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(wording.printable(text).replace(wording.MINUS, "-"), style)
+
+
+def _labelled(console: Console, heading: str, rows: list[tuple[Text, Text]]) -> None:
+    console.print(Text(f"\n{heading}", "bold"))
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    console.print(grid)
+
+
+def _print_findings(report: Report, console: Console) -> None:
+    directory = directory_of(report)
+    rows = []
+    opening, others = overview.split_findings(report)
+    for finding in opening + others:
+        text = _text(finding["message"])
+        if finding["severity"] != "info":
+            text += _text(f" {finding['action']}")
+        names = [mention.name for mention in concerned_by(finding, directory)]
+        if names := names or [f"row {row}" for row in finding["rows"]]:
+            more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+            text += Text("\n") + _text(", ".join(names[:_MOST_NAMES]) + more, "cyan")
+        severity = finding["severity"]
+        rows.append((Text(overview.SEVERITY_LABELS[severity], _SEVERITY_STYLES[severity]), text))
+    _labelled(console, "What to look at", rows or [(Text("Nothing"), Text("stands out."))])
+
+
+def _print_headlines(report: Report, console: Console) -> None:
+    rows = [
+        (Text(headline.label), _text(headline.figure, "bold") + _text(f". {headline.meaning}"))
+        for headline in overview.headlines(report)
+    ]
+    _labelled(console, "At a glance", rows)
+
+
+def _print_students(report: Report, console: Console) -> None:
+    students = best_first(report)
+    count = len(students)
+    if count > _MOST_STUDENTS:
+        judged = [student for student in students if student["proficiency"]]
+        students = judged[:_EACH_END] + judged[_EACH_END:][-_EACH_END:]
+    names = [
+        name_of(student)
+        + (f" ({STATUS_LABELS[student['status']].lower()})" if student["status"] in STATUS_LABELS else "")
+        for student in students
+    ]
+    table = _table("Student", names, student_columns(report, students))
+    if len(students) < count:
+        table.rows[min(_EACH_END, len(students)) - 1].end_section = True
+        table.caption = Text(
+            f"The highest and lowest of {count_of(count, 'submission')}. For all: --output report.html"
+        )
+    console.print(table)
+
+
+def _print_models(goldin: Entry, console: Console) -> None:
+    rows = [
+        (
+            Text(model["model"]),
+            _text(
+                f"DIC {wording.number(model['dic'], 1)}, "
+                f"error on unseen grades {wording.number(model.get('cross_validated_rmse'))}"
+            ),
+        )
+        for model in goldin["models"]
+    ]
+    _labelled(console, "Goldin and Ashley's models (lower is better)", rows)
+    console.print(_text(goldin["conclusion"]), end="\n\n")
+
+
+def _table(heading: str, names: list[str], columns: list[Column]) -> Table:
+    table = Table(box=box.HORIZONTALS, pad_edge=False, collapse_padding=True, caption_justify="left")
+    table.add_column(heading, overflow="fold", max_width=40)
+    for column in columns:
+        table.add_column(column.title.replace(" ", "\n"), justify="right", overflow="fold")
+    for index, name in enumerate(names):
+        cells = [column.cells[index] for column in columns]
+        table.add_row(
+            _text(name), *(_text(cell.text) + _text(cell.note and f" ({cell.note})", "dim") for cell in cells)
+        )
+    return table

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from worker.store.database import Store
+from worker.upkeep import apply_retention, recover_lost_jobs
 
 
 @dataclass(frozen=True)
@@ -12,4 +13,7 @@ class Chore:
     every_seconds: float  # the pause between two runs
 
 
-CHORES: list[Chore] = []
+CHORES = [
+    Chore(recover_lost_jobs, every_seconds=1),
+    Chore(apply_retention, every_seconds=600),
+]

@@ -1,8 +1,6 @@
 """Opening the store as a process of the service does, and telling whether the service can work."""
 
 from alembic.util import CommandError
-from cryptography.fernet import InvalidToken
-from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from worker.broker import Waker, broker_is_up, celery_app
@@ -10,7 +8,7 @@ from worker.settings import Settings, SettingsError
 from worker.store.database import Store
 from worker.store.health import live_workers
 from worker.store.schema import migrate
-from worker.store.tables import WebhookSecret
+from worker.store.sealed import check_key
 
 
 def connect(settings: Settings) -> Store:
@@ -26,18 +24,12 @@ def open_store(settings: Settings) -> Store:
     try:
         migrate(store.engine)
         with store.reading() as session:
-            if sealed := session.scalar(select(WebhookSecret.secret).limit(1)):
-                store.vault.unseal(sealed)
+            check_key(session)
     except DBAPIError as error:
         cause = str(error.orig).strip().partition("\n")[0]
         raise SettingsError(f"Cannot use the database: {cause}") from error
     except CommandError as error:
         raise SettingsError("The database was written by a newer Peerlens. Upgrade this one.") from error
-    except InvalidToken as error:
-        raise SettingsError(
-            "The database's secrets were encrypted with another key. "
-            "Give every process the same PEERLENS_SECRET_KEY, or the same secret.key in PEERLENS_DATA_DIR."
-        ) from error
     finally:
         store.close()
     return store

@@ -4,14 +4,15 @@ import gzip
 import json
 from collections.abc import Sequence
 
-from schemas.review_set_codec import load_review_set
 from sqlalchemy import select
 
 from schemas.report.document import Report
 from schemas.review_set import ReviewSet
+from schemas.review_set_codec import load_review_set
 from worker.store.database import Session
 from worker.store.errors import ConflictError, NotFoundError
 from worker.store.tables import FAILED, Analysis, StoredInput, StoredReport
+from worker.store.tenants import lock_tenant
 
 
 def get_analysis(session: Session, tenant_id: str, analysis_id: str) -> Analysis:
@@ -19,6 +20,16 @@ def get_analysis(session: Session, tenant_id: str, analysis_id: str) -> Analysis
     if analysis is None or analysis.tenant_id != tenant_id:
         raise NotFoundError("analysis")
     return analysis
+
+
+def lock_analysis(session: Session, analysis: Analysis) -> Analysis:
+    """Its row as it is now, for changing: whatever was read before the lock may be out of date."""
+    lock_tenant(session, analysis.tenant_id)
+    session.flush()
+    locked = session.get(Analysis, analysis.id, with_for_update={"key_share": True}, populate_existing=True)
+    if locked is None:
+        raise NotFoundError("analysis")
+    return locked
 
 
 def list_analyses(

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from sqlalchemy import and_, func, or_, select, update
 from sqlalchemy.orm import aliased
 
+from worker.store.analyses import lock_analysis
 from worker.store.database import Session
 from worker.store.errors import ConflictError, NotFoundError
 from worker.store.tables import NOT_CONVERGED, SUCCEEDED, SUPERSEDED, UNFINISHED, Analysis, Assignment
-from worker.store.tenants import lock_tenant
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,13 @@ def get_assignment(session: Session, tenant_id: str, course: str | None, name: s
     return assignment
 
 
-def list_courses(session: Session, tenant_id: str) -> Sequence[str]:
-    query = select(Assignment.course).where(Assignment.tenant_id == tenant_id, Assignment.course != "")
-    return session.scalars(query.distinct().order_by(Assignment.course)).all()
+def list_courses(
+    session: Session, tenant_id: str, after: str | None = None, limit: int | None = None
+) -> Sequence[str]:
+    query = select(Assignment.course).where(
+        Assignment.tenant_id == tenant_id, Assignment.course > (after or "")
+    )
+    return session.scalars(query.distinct().order_by(Assignment.course).limit(limit)).all()
 
 
 def list_assignments(session: Session, tenant_id: str, course: str) -> list[AssignmentState]:
@@ -42,6 +46,7 @@ def list_assignments(session: Session, tenant_id: str, course: str) -> list[Assi
     last_number = select(func.max(Analysis.number)).where(Analysis.assignment_id == Assignment.id)
     rows = session.execute(
         select(Assignment, current, latest)
+        .select_from(Assignment)
         .join(
             latest,
             and_(latest.assignment_id == Assignment.id, latest.number == last_number.scalar_subquery()),
@@ -81,7 +86,7 @@ def offer_as_current(session: Session, analysis: Analysis) -> None:
 
 def make_current(session: Session, analysis: Analysis) -> None:
     """Also how a person accepts a report that was held back, or returns to an earlier one."""
-    lock_tenant(session, analysis.tenant_id)
+    analysis = lock_analysis(session, analysis)
     if analysis.assignment_id is None or analysis.status != SUCCEEDED:
         raise ConflictError(
             "Only a finished report of a named assignment can be current.",

@@ -1,8 +1,8 @@
 """An instructor's corrections belong to the assignment, so they apply to every later export."""
 
-from schemas.corrections import Corrections, CorrectionsSchema, apply_corrections
 from sqlalchemy import select
 
+from schemas.corrections import Corrections, CorrectionsSchema, apply_corrections, check_corrections
 from schemas.review_set import ReviewSet
 from worker.store.analyses import load_input
 from worker.store.assignments import standing_analysis
@@ -31,9 +31,18 @@ def standing_input(session: Session, assignment: Assignment) -> ReviewSet:
 
 
 def save_corrections(session: Session, assignment: Assignment, corrections: Corrections) -> Analysis:
-    """Replaces them all, and queues the refit. Raises InputError if they would leave nothing to fit."""
+    """Replaces them all, and queues the refit. Raises InputError if they do not suit the export."""
     lock_tenant(session, assignment.tenant_id)
     review_set = standing_input(session, assignment)
+    check_corrections(review_set, _added(corrections, load_corrections(session, assignment.id)))
     apply_corrections(review_set, corrections)
     session.get_one(Assignment, assignment.id).corrections = CorrectionsSchema().dump(corrections)
     return submit(session, assignment.tenant_id, pack(review_set), source="correction", replace=True)
+
+
+def _added(corrections: Corrections, before: Corrections) -> Corrections:
+    """Earlier ones may concern students who have since left the export, which must not block new ones."""
+    grades = dict(corrections.instructor_grades.items() - before.instructor_grades.items())
+    excluded = set(before.excluded_reviews)
+    reviews = tuple(review for review in corrections.excluded_reviews if review not in excluded)
+    return Corrections(grades, corrections.instructor_scale, reviews)

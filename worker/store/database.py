@@ -38,7 +38,7 @@ class Store:
             self.engine = open_engine(settings.database)
         except OSError as error:
             raise SettingsError(
-                f"Cannot use {error.filename or settings.data_dir}: {error.strerror}. Check PEERLENS_DATA_DIR."
+                f"Cannot use {error.filename}: {error.strerror}. Check PEERLENS_DATA_DIR."
             ) from error
         self._writer = self.engine.execution_options(writes=True)
         self._wake = wake

@@ -8,6 +8,7 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, and_, exists, select, update
 
 from schemas.report.document import Report
+from worker.store.analyses import lock_analysis
 from worker.store.assignments import offer_as_current
 from worker.store.columns import new_id, now
 from worker.store.database import LARGE_FITS, Session
@@ -108,10 +109,7 @@ def recover_job(session: Session, expired: Analysis) -> None:
 
 def cancel_job(session: Session, analysis: Analysis) -> None:
     """It ends as failed, with the code `cancelled`. A running fit stops when its worker next renews."""
-    lock_tenant(session, analysis.tenant_id)
-    job = session.get(Analysis, analysis.id, populate_existing=True)
-    if job is None:
-        raise NotFoundError("analysis")
+    job = lock_analysis(session, analysis)
     if job.status in UNFINISHED:
         _fail(session, job, "cancelled", "It was cancelled.")
     elif job.error_code != "cancelled":
@@ -131,11 +129,10 @@ def _due(queue: str) -> ColumnElement[bool]:
 def _still_held(session: Session, claimed: Analysis) -> Analysis:
     lease = claimed.lease
     try:
-        lock_tenant(session, claimed.tenant_id)
+        job = lock_analysis(session, claimed)
     except NotFoundError as error:
         raise LeaseLostError from error
-    job = session.get(Analysis, claimed.id, with_for_update={"key_share": True}, populate_existing=True)
-    if job is None or job.lease != lease:
+    if job.lease != lease:
         raise LeaseLostError
     return job
 

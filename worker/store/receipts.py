@@ -11,8 +11,13 @@ from worker.store.vault import digest
 
 
 def first_answer(session: Session, tenant_id: str, key: str, fingerprint: str) -> dict[str, Any] | None:
-    """Call it in the transaction that would submit: a twin request then waits, and finds this one's answer."""
+    """Call it in the transaction that would submit: a twin request then waits for this one's answer."""
     lock_tenant(session, tenant_id)
+    return peek_answer(session, tenant_id, key, fingerprint)
+
+
+def peek_answer(session: Session, tenant_id: str, key: str, fingerprint: str) -> dict[str, Any] | None:
+    """Without waiting for a twin, so it only saves reading the export again."""
     receipt = session.get(Receipt, (tenant_id, digest(key)))
     if receipt is None:
         return None

@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 
 import numpy as np
-from schemas.review_set_codec import dump_review_set
 from sqlalchemy import case, func, select
 
 from schemas.review_set import ReviewSet
+from schemas.review_set_codec import dump_review_set
 from worker.logs import log_context
 from worker.store.analyses import load_input
 from worker.store.assignments import find_assignment, standing_analysis
@@ -38,15 +38,20 @@ class Submission:
 def pack(review_set: ReviewSet) -> Submission:
     peer, rankings = review_set.peer, review_set.rankings
     reviewed = _reviewed(review_set)
-    people = {*review_set.authors, *review_set.reviewers, *(person.id for person in review_set.roster)}
     return Submission(
         review_set=review_set,
         content=dump_review_set(review_set),
-        people=json.dumps(sorted(people)),
+        people=json.dumps(sorted(people_in(review_set))),
         reviewed=reviewed,
         review_count=len(peer) + len(rankings),
         large=peer.scores.size + len(rankings) > LARGE_CLASS_SCORES or len(reviewed) > LARGE_CLASS_STUDENTS,
     )
+
+
+def people_in(review_set: ReviewSet) -> set[str]:
+    named = {name for finding in review_set.findings for name in (*finding.students, *finding.reviewers)}
+    listed = {person.id for person in review_set.roster}
+    return {*review_set.authors, *review_set.reviewers, *review_set.lms_grades, *named, *listed}
 
 
 def submit(

@@ -1,0 +1,129 @@
+"""The fit task: takes due jobs one by one, and brings each to a report or a stated failure."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
+from importlib import import_module
+from typing import TypeVar
+
+from sqlalchemy.exc import OperationalError
+
+from schemas.corrections import apply_corrections
+from schemas.errors import InputError
+from stan_models.errors import CompileError, DeadlineError, FitError
+from stan_models.fit_process import FitProcess
+from worker.lease import InterruptedJobError, Lease
+from worker.logs import logging_ids
+from worker.shutdown import Shutdown
+from worker.store import jobs
+from worker.store.analyses import load_input
+from worker.store.corrections import load_corrections
+from worker.store.database import FITS, Session, Store
+from worker.store.tables import Analysis
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Ending = Callable[[Session, Analysis], None]
+
+_DATABASE_PATIENCE_SECONDS = 300
+
+
+class Fitter:
+    concurrency = 1
+
+    def __init__(self, store: Store, queue: str, shutdown: Shutdown) -> None:
+        self._store = store
+        self._queue = queue
+        self._shutdown = shutdown
+        self._process = FitProcess()
+
+    def rest(self) -> None:
+        """Large classes are rare and slow, so their queue frees its memory instead of staying warm."""
+        if self._queue == FITS and not self._shutdown.begun:
+            self._process.start()
+            import_module("worker.analysis.report")
+        else:
+            self._process.close()
+
+    def close(self) -> None:
+        self._process.close()
+
+    def has_work(self, session: Session) -> bool:
+        return jobs.has_due_job(session, self._queue)
+
+    def work_once(self) -> None:
+        with self._store.writing() as session:
+            job = jobs.claim_job(session, self._queue)
+        if job is not None:
+            with logging_ids(job_id=job.id, request_id=job.request_id, tenant=job.tenant_id):
+                self.run(job)
+
+    def run(self, job: Analysis) -> None:
+        log.info("Job started", extra={"attempt": job.attempts, "model": job.model})
+        started = time.monotonic()
+        try:
+            with Lease(self._store, job, self._shutdown) as lease:
+                ending = self._attempt(job, lease)
+                self._patiently(self._store.writing, lambda session: ending(session, job))
+        except jobs.LeaseLostError:
+            log.info("Job dropped: it was cancelled, erased or taken over")
+        else:
+            log.info("Job ended", extra={"seconds": round(time.monotonic() - started, 3)})
+
+    def _attempt(self, job: Analysis, lease: Lease) -> Ending:
+        try:
+            return partial(jobs.complete_job, outcome=self._fit(job, lease))
+        except jobs.LeaseLostError:
+            raise
+        except InterruptedJobError:
+            log.info("Job handed back")
+            return jobs.release_job
+        except Exception as error:
+            end, code, message = _judge(error)
+            log.exception("Job failed", extra={"code": code, "attempt": job.attempts})
+            return partial(end, code=code, message=message)
+
+    def _fit(self, job: Analysis, lease: Lease) -> jobs.Outcome:
+        from worker.analysis.report import analyse
+
+        review_set, corrections = self._patiently(
+            self._store.reading,
+            lambda session: (load_input(session, job), load_corrections(session, job.assignment_id)),
+        )
+        deadline = self._store.settings.fit_deadline_seconds
+        with self._process.job(deadline_seconds=deadline, progress=lease.progress) as sampler:
+            return jobs.Outcome.of(analyse(apply_corrections(review_set, corrections), sampler))
+
+    def _patiently(
+        self, transaction: Callable[[], AbstractContextManager[Session]], step: Callable[[Session], T]
+    ) -> T:
+        """Outlasts a restart of the database or a full disk, which are no fault of the job."""
+        give_up_at = time.monotonic() + _DATABASE_PATIENCE_SECONDS
+        while True:
+            try:
+                with transaction() as session:
+                    return step(session)
+            except OperationalError:
+                if self._shutdown.overdue() or time.monotonic() > give_up_at:
+                    raise
+                log.warning("Waiting for the database")
+                time.sleep(1)
+
+
+def _judge(error: Exception) -> tuple[Callable[..., None], str, str]:
+    """Whether to try again, and the cause to state."""
+    match error:
+        case InputError():
+            return jobs.fail_job, error.code, str(error)
+        case DeadlineError():
+            return jobs.fail_job, "deadline", str(error)
+        case CompileError():
+            return jobs.fail_job, "cannot_compile", str(error)
+        case FitError():
+            return jobs.retry_job, "fit_failed", str(error)
+        case OSError() | MemoryError() | OperationalError():
+            return jobs.retry_job, "out_of_resources", "The worker lacked memory, disk space or its database."
+    return jobs.fail_job, "internal_error", "Peerlens met a fault of its own. The worker's log has the place."

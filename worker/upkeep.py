@@ -1,0 +1,35 @@
+"""The store's own recurring work."""
+
+import logging
+from contextlib import suppress
+
+from worker.store import erasure, jobs
+from worker.store.database import Store
+from worker.store.errors import NotFoundError
+from worker.store.tenants import list_tenants
+
+log = logging.getLogger(__name__)
+
+
+def recover_lost_jobs(store: Store) -> None:
+    with store.reading() as session:
+        expired = jobs.expired_jobs(session)
+    for job in expired:
+        with suppress(jobs.LeaseLostError), store.writing() as session:
+            jobs.recover_job(session, job)
+            log.warning("A lease ran out", extra={"job_id": job.id, "attempt": job.attempts})
+
+
+def apply_retention(store: Store) -> None:
+    with store.writing() as session:
+        erasure.erase_lapsed(session)
+        tenants = list_tenants(session)
+    for tenant in tenants:
+        with suppress(NotFoundError):
+            while count := _erase_batch(store, tenant.id):
+                log.info("Erased expired analyses", extra={"tenant": tenant.id, "count": count})
+
+
+def _erase_batch(store: Store, tenant_id: str) -> int:
+    with store.writing() as session:
+        return erasure.erase_expired(session, tenant_id)

@@ -13,7 +13,7 @@ class GradeExplanationSchema(Schema):
 
     peer_mean = number("Where the grade starts.")
     leniency = number("The change from correcting for harsh and lenient reviewers.")
-    weighting = number("The change from counting some reviews for less than others.")
+    weighting = number("The change from counting the more reliable reviews and criteria for more.")
     shrinkage = number("The change from pulling thin evidence towards the class.")
     calibration = number("The change from matching the instructor's grades and scale.")
     instructor = number("The change from keeping the instructor's own grade; 0 for other students.")
@@ -68,5 +68,5 @@ class ReviewerQualityFields(Schema):
     review_quality = EstimateField("From 0 to 1: how close their scores are to the work's worth.")
     helpfulness = number("The mean of the authors' ratings of their reviews.")
     calibration = one(ReviewerCalibrationSchema, "Their ratings of sample texts, if they gave any.")
-    one_score = boolean("Whether all their reviews, three or more, have the same total.")
+    one_score = boolean("Whether all their reviews give the same scores; null with fewer than three.")
     flags = many(FlagSchema, "Reasons to look at this reviewer's work.")

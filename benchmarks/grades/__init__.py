@@ -1,0 +1,1 @@
+"""How good the grades and the reviewer flags are. docs/accuracy.md holds the results."""

@@ -1,0 +1,91 @@
+"""Our grades against other systems' on real classes. `python -m benchmarks.grades.accuracy FOLDER`
+
+Each CSV table in FOLDER is one data set. Those whose instructor used the peers' scale are scored.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
+from benchmarks.grades.scoring import OURS, UNCORRECTED, Errors, score, with_interval
+from schemas.errors import InputError
+from schemas.exports import read_export
+from worker.analysis.grades.consensus import find_consensus
+
+REVEALED = (0, 5, 10)
+_FEWEST_GRADES = 15
+
+
+def data_sets(folder: Path):
+    """Each table's assignments that can be scored."""
+    for path in sorted(folder.glob("*.csv")):
+        try:
+            review_sets = read_export(path.read_bytes()).review_sets
+        except InputError as error:
+            print(f"Passed over {path.name}: {error}")
+            continue
+        usable = [
+            review_set
+            for review_set in review_sets
+            if review_set.model == "ratings"
+            and review_set.instructor_scale in (None, review_set.total_scale)
+            and np.isfinite(review_set.instructor_grades).sum() >= _FEWEST_GRADES
+        ]
+        if usable:
+            yield path.stem, usable
+        else:
+            print(f"Passed over {path.name}: too few instructor grades on the scale of peers' scores.")
+
+
+def print_comparison(errors: dict, rng):
+    """RMSE over the uncorrected mean's, by data set and as their geometric mean."""
+
+    def row(label, method, reference):
+        ratios = [each.ratios(method, reference, rng) for each in errors.values()]
+        cells = [*ratios, np.exp(np.log(ratios).mean(axis=0))]
+        return [label, *(with_interval(cell) if method == OURS else f"{cell[0]:.2f}" for cell in cells)]
+
+    def figures(label, figure):
+        return [label, *(figure(each) for each in errors.values()), ""]
+
+    methods = [method for method in next(iter(errors.values())).squared if method != UNCORRECTED]
+    rows = [row(method, method, UNCORRECTED) for method in methods]
+    rows += [
+        row(f"{OURS} over the median", OURS, "median"),
+        figures("Our RMSE in points", lambda each: f"{each.rmse(OURS):.2f}"),
+        figures("Announced error", lambda each: f"{np.sqrt(each.announced.mean()):.2f}"),
+        figures("90% intervals hold", lambda each: f"{each.covered.mean():.1%}"),
+    ]
+    print_table(["", *errors, "geometric mean"], rows)
+
+
+def main():
+    parser = parser_with_cache(__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--reveals", type=int, default=200)
+    arguments = parser.parse_args()
+    with fitter(arguments.cache) as fit:
+        fitted = {
+            name: [(review_set, find_consensus(review_set, fit(review_set))) for review_set in review_sets]
+            for name, review_sets in data_sets(arguments.folder)
+        }
+    if not fitted:
+        parser.error("the folder holds no table that can be scored")
+    rng, assignments = np.random.default_rng(0), {}
+    for revealed in REVEALED:
+        errors = {}
+        for name, classes in fitted.items():
+            parts = [score(*each, revealed, arguments.reveals, rng) for each in classes]
+            errors[name] = Errors.pooled(parts)
+            for (review_set, _), part in zip(classes, parts, strict=True):
+                cell = f"{part.rmse(OURS) / part.rmse(UNCORRECTED):.2f}"
+                assignments.setdefault(f"{name}: {review_set.assignment}", []).append(cell)
+        print(f"\n{revealed} instructor grades revealed\n")
+        print_comparison(errors, rng)
+    header = ["Assignment", *(f"{revealed} revealed" for revealed in REVEALED)]
+    print_table(header, [[name, *cells] for name, cells in assignments.items()])
+
+
+if __name__ == "__main__":
+    main()

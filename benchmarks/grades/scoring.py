@@ -1,0 +1,72 @@
+"""Hide the instructor's grades, reveal a few, and score every method on the rest."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from benchmarks.grades.baselines import baseline_grades
+from schemas.review_set import ReviewSet
+from worker.analysis.grades.consensus import Consensus
+from worker.analysis.grades.marks import rating_grades
+
+OURS, UNCORRECTED = "Peerlens", "uncorrected mean"
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Errors:
+    """For each graded and reviewed student, averaged over the reveals that left them hidden."""
+
+    squared: dict  # method: [student]
+    covered: np.ndarray  # [student], by our 90% interval
+    announced: np.ndarray  # [student], the square of the report's expected error
+
+    @classmethod
+    def pooled(cls, parts):
+        squared = {
+            method: np.concatenate([part.squared[method] for part in parts]) for method in parts[0].squared
+        }
+        return cls(
+            squared, np.concatenate([p.covered for p in parts]), np.concatenate([p.announced for p in parts])
+        )
+
+    def rmse(self, method):
+        return np.sqrt(self.squared[method].mean())
+
+    def ratios(self, method, reference, rng):
+        """The ratio of two RMSEs, and then the same for each resampling of the students."""
+        count = len(self.covered)
+        samples = np.vstack([np.arange(count), rng.integers(count, size=(_RESAMPLES, count))])
+        return np.sqrt(
+            self.squared[method][samples].sum(axis=1) / self.squared[reference][samples].sum(axis=1)
+        )
+
+
+def with_interval(ratios):
+    low, high = np.quantile(ratios[1:], [0.05, 0.95])
+    return f"{ratios[0]:.2f} ({low:.2f}-{high:.2f})"
+
+
+def score(review_set: ReviewSet, consensus: Consensus, revealed: int, reveals: int, rng) -> Errors:
+    """The baselines add the mean gap on the revealed grades, and stay inside the scale."""
+    marks, scale = review_set.instructor_grades, review_set.total_scale
+    baselines = baseline_grades(review_set)
+    scored = np.flatnonzero(~np.isnan(marks + baselines["mean"]))
+    sums, times = 0, np.zeros(len(marks))
+    for _ in range(reveals if revealed else 1):
+        shown = rng.permutation(scored)[:revealed]
+        is_shown = np.isin(np.arange(len(marks)), shown)
+        ours = rating_grades(
+            replace(review_set, instructor_grades=np.where(is_shown, marks, np.nan)), consensus
+        )
+        grades = {OURS: ours.mean, UNCORRECTED: baselines["mean"]}
+        for name, values in baselines.items():
+            offset = np.mean((marks - values)[shown]) if revealed else 0
+            grades[name] = np.clip(values + offset, scale.low, scale.high)
+        low, high = ours.interval
+        checks = [(low <= marks) & (marks <= high), np.full(len(marks), ours.expected_error**2)]
+        sums = sums + np.array([*((values - marks) ** 2 for values in grades.values()), *checks]) * ~is_shown
+        times += ~is_shown
+    scored = scored[times[scored] > 0]
+    *squared, covered, announced = sums[:, scored] / times[scored]
+    return Errors(dict(zip(grades, squared, strict=True)), covered, announced)

@@ -1,0 +1,83 @@
+"""Our grades against other systems' on simulated classes. `python -m benchmarks.grades.simulated`"""
+
+import numpy as np
+
+from benchmarks.grades.classes import NEAR_THE_TOP, SINGLE_SCORE, by, rescored, simulated_review_set, without
+from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
+from benchmarks.grades.scoring import OURS, UNCORRECTED, Errors, score, with_interval
+from worker.analysis.grades.consensus import find_consensus
+from worker.analysis.roll import peer_means
+
+
+def as_simulated(**settings):
+    return lambda seed: simulated_review_set(seed=seed, **settings)[0]
+
+
+def with_top_givers(seed):
+    review_set, _ = simulated_review_set(seed=seed, level=5.2)
+    return rescored(review_set, by(review_set, range(9)), review_set.highs)
+
+
+def with_a_noisy_criterion(seed):
+    review_set, _ = simulated_review_set(seed=seed)
+    noise = np.rint(np.random.default_rng(seed).normal(size=review_set.peer.scores.shape) * [2, 0, 0, 0, 0])
+    return rescored(review_set, np.ones(len(noise), bool), review_set.peer.scores + noise)
+
+
+def with_missed_faults(seed):
+    """Not our model: work has faults worth a point each, and each reviewer notices their own share."""
+    review_set, _ = simulated_review_set(seed=seed, **SINGLE_SCORE)
+    rng, peer, count = np.random.default_rng(seed), review_set.peer, len(review_set.authors)
+    faults = np.minimum(rng.negative_binomial(2, 0.5, count), 10)
+    noticed = rng.binomial(faults[peer.author], rng.beta(1.5, 1, count)[peer.reviewer])
+    imagined = rng.poisson(rng.gamma(0.5, 0.6, count)[peer.reviewer])
+    review_set.instructor_grades[:] = 10 - rng.binomial(faults, 0.9)
+    return rescored(review_set, np.ones(len(peer), bool), 10 - (noticed + imagined)[:, None])
+
+
+SCENARIOS = {
+    "Honest": as_simulated(),
+    "15% score at random": as_simulated(random_reviewers=0.15),
+    "15% always give the top score": with_top_givers,
+    "Scores near the top": as_simulated(**NEAR_THE_TOP),
+    "One noisy criterion": with_a_noisy_criterion,
+    "One score, 0-10": as_simulated(**SINGLE_SCORE),
+    "One score, 15% at random": as_simulated(**SINGLE_SCORE, random_reviewers=0.15),
+    "One score, faults missed": with_missed_faults,
+}
+
+
+def knowing_who(classes):
+    """The RMSE of the mean of the reviewers who did not score at random, over that of the whole mean."""
+    gaps = []
+    for seed in range(classes):
+        review_set, simulated = simulated_review_set(seed=seed, random_reviewers=0.15)
+        honest = without(review_set, by(review_set, np.flatnonzero(simulated.random_reviewer)))
+        gaps.append(np.array([peer_means(honest), peer_means(review_set)]) - review_set.instructor_grades)
+    informed, plain = np.nanmean(np.hstack(gaps) ** 2, axis=1)
+    return np.sqrt(informed / plain)
+
+
+def main():
+    parser = parser_with_cache(__doc__)
+    parser.add_argument("--classes", type=int, default=12)
+    arguments = parser.parse_args()
+    rng, rows = np.random.default_rng(0), []
+    with fitter(arguments.cache) as fit:
+        for name, scenario in SCENARIOS.items():
+            classes = [
+                (each, find_consensus(each, fit(each))) for each in map(scenario, range(arguments.classes))
+            ]
+            rows.append([name])
+            for revealed in (0, 10):
+                errors = Errors.pooled([score(*each, revealed, 20, rng) for each in classes])
+                best = min(errors.rmse(method) for method in errors.squared.keys() - {OURS, UNCORRECTED})
+                rows[-1] += [with_interval(errors.ratios(OURS, UNCORRECTED, rng))]
+                rows[-1] += [f"{best / errors.rmse(UNCORRECTED):.2f}", f"{errors.covered.mean():.0%}"]
+    columns = ["Best baseline", "Intervals hold"]
+    print_table(["Class", "None revealed", *columns, "10 revealed", *columns], rows)
+    print(f"The mean without the random reviewers, were they known: {knowing_who(arguments.classes):.2f}")
+
+
+if __name__ == "__main__":
+    main()

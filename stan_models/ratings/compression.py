@@ -17,8 +17,8 @@ from stan_models.ratings.moments import plausible_values
 from stan_models.sampler import Array
 
 KEEP_ALL_UP_TO = 12  # unknowns of one kind
-# A direction that moves less than this, in posterior variances, makes a class-level interval under 3% too narrow.
-_SMALLEST_MOVEMENT = 0.05
+# Dropping a direction that moves by this many posterior variances narrows an interval by half that share.
+_SMALLEST_MOVEMENT = 0.04
 _MOST_DIRECTIONS = 40
 _SNAPSHOTS = 64
 _PROBES = 48

@@ -31,7 +31,7 @@ class RatingDraws:
 
 def first_effort(criteria: int) -> Effort:
     """R-hat, not sample size, sets the length: the more parameters, the larger the worst by chance."""
-    return Effort(warmup=120, draws=350 + 10 * criteria, thin=2)
+    return Effort(warmup=120, draws=350 + 10 * criteria, thin=2, target_acceptance=0.7)
 
 
 def sample_ratings(

@@ -20,11 +20,17 @@ from schemas.report.estimate import INTERVAL_LEVEL
 from schemas.review_set import Floats, ReviewSet, Scale
 from stan_models.sampler import Sampler
 from worker.analysis.estimates import estimates, rank_draws
+from worker.analysis.goldin import analyse_goldin
+from worker.analysis.grades import calibrated_grades_part, rating_grades_part
+from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.parts import Columns, ReportPart, merge
+from worker.analysis.rankings import analyse_rankings
 from worker.analysis.ratings.fit import fit_ratings
 from worker.analysis.ratings.people import people_part
 from worker.analysis.ratings.self_bias import self_bias_part
+from worker.analysis.reviewers import reviewer_quality_part
 from worker.analysis.roll import reviews_received, roll_part
+from worker.analysis.rubric import rubric_part
 
 SUMMARISING = "summarising"
 
@@ -49,20 +55,38 @@ def _by_ratings(review_set: ReviewSet, sampler: Sampler) -> ReportPart:
     posterior, fit = fit_ratings(review_set, sampler)
     sampler.progress(SUMMARISING)
     self_bias, self_bias_draws = self_bias_part(review_set, posterior)
+    consensus = find_consensus(review_set, posterior)
     return merge(
         fit,
         _standing_part(review_set, posterior.total, review_set.total_scale),
         people_part(review_set, posterior),
         self_bias,
+        rating_grades_part(review_set, consensus),
+        reviewer_quality_part(review_set, consensus, posterior, self_bias_draws),
+        rubric_part(review_set, posterior),
     )
 
 
 def _by_rankings(review_set: ReviewSet, sampler: Sampler) -> ReportPart:
-    raise NotImplementedError
+    ranking, proficiency, without_self_ranks = analyse_rankings(review_set, sampler)
+    sampler.progress(SUMMARISING)
+    return merge(
+        ranking,
+        _standing_part(review_set, proficiency, None),
+        calibrated_grades_part(review_set, without_self_ranks),
+    )
 
 
 def _by_goldin(review_set: ReviewSet, sampler: Sampler) -> ReportPart:
-    raise NotImplementedError
+    """The paper's models say nothing of reviewers, and have seen the grades they would be calibrated to.
+
+    So reviewers, rubric and grades still come from the rating model.
+    """
+    ratings = _by_ratings(review_set, sampler)
+    goldin, proficiency = analyse_goldin(review_set, sampler)
+    part = merge(ratings, goldin, _standing_part(review_set, proficiency, review_set.total_scale))
+    part.sections["fit"]["converged"] &= ratings.sections["fit"]["converged"]
+    return part
 
 
 def _standing_part(review_set: ReviewSet, proficiency: Floats, scale: Scale | None) -> ReportPart:

@@ -55,6 +55,7 @@ class RetentionSchema(Schema):
         "How long to keep analyses; null for as long as the service does.",
         required=True,
         allow_none=True,
+        strict=True,
     )
 
 

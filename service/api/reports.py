@@ -25,6 +25,8 @@ def serves_report(blueprint: Blueprint) -> Callable[[View], View]:
 
 
 def report_as_asked(report_bytes: bytes, query: dict[str, str]) -> Response:
-    """Without `format`, JSON for any client that accepts it at all: many list HTML first out of habit."""
-    accepted = (name for name, media_type in REPORT_FORMATS.items() if media_type in request.accept_mimetypes)
+    """`Accept` counts only where it names one type: many clients list HTML first out of habit."""
+    accepted = (
+        name for name, media_type in REPORT_FORMATS.items() if media_type == request.headers.get("Accept")
+    )
     return report_response(report_bytes, query.get("format") or next(accepted, "json"))

@@ -75,7 +75,8 @@ def set_callback(tenant: str, url: str) -> None:
 def set_retention(tenant: str, days: str) -> None:
     """Erase analyses once they are DAYS old, or `none`."""
     with _changing_settings(tenant) as session:
-        retention = load_or_refuse(RetentionSchema(), {"days": None if days == "none" else days}, "value")
+        given = None if days == "none" else click.INT(days)
+        retention = load_or_refuse(RetentionSchema(), {"days": given}, "value")
         tenants.set_retention(session, tenant, retention["days"])
 
 

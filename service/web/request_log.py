@@ -14,6 +14,7 @@ from worker.logs import logging_ids
 
 log = logging.getLogger(__name__)
 
+_URL_ARGUMENT = re.compile(r"<(?:\w+:)?(\w+)>")
 _REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{8,64}")
 
 
@@ -34,7 +35,11 @@ def _begin() -> None:
 def _record(response: Response) -> Response:
     seconds = time.perf_counter() - g.began_at
     # A stranger chooses the method of an unmatched request, and labels must stay few.
-    method, route = (request.method, request.url_rule.rule) if request.url_rule else ("other", "unmatched")
+    method, route = (
+        (request.method, _URL_ARGUMENT.sub(r"{\1}", request.url_rule.rule))
+        if request.url_rule
+        else ("other", "unmatched")
+    )
     REQUEST_SECONDS.labels(method, route, response.status_code).observe(seconds)
     log.info(
         "Request answered",
@@ -43,7 +48,7 @@ def _record(response: Response) -> Response:
             "route": route,
             "status": response.status_code,
             "milliseconds": round(1000 * seconds, 1),
-            "tenant_id": g.caller.tenant.id if "caller" in g else None,
+            "tenant": g.caller.tenant.id if "caller" in g else None,
         },
     )
     response.headers["X-Request-Id"] = g.request_id

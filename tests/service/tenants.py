@@ -74,4 +74,6 @@ def finish_jobs(store, report):
                 return
             prefix = load_input(session, job).authors[0].rpartition("-")[0]
             renamed = json.loads(json.dumps(report).replace("pupil-", f"{prefix}-"))
-            complete_job(session, job, Outcome.of(renamed | {"course": job.course, "assignment": job.assignment}))
+            complete_job(
+                session, job, Outcome.of(renamed | {"course": job.course, "assignment": job.assignment})
+            )

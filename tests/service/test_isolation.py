@@ -21,7 +21,9 @@ def setting_overrides():
 
 
 def test_every_route_has_a_case(app):
-    routes = {f"{method} {rule.rule}" for rule in app.url_map.iter_rules() for method in rule.methods - {"HEAD"}}
+    routes = {
+        f"{method} {rule.rule}" for rule in app.url_map.iter_rules() for method in rule.methods - {"HEAD"}
+    }
     assert routes == set(CASES)
 
 
@@ -34,6 +36,8 @@ def test_a_route_keeps_everyone_to_their_own(app, finish, route):
 def test_a_view_that_forgets_the_tenant_is_caught(app, finish, monkeypatch, method):
     route = f"{method} {api_cases.ANALYSIS}"
     world = World(app, finish, route)
-    monkeypatch.setattr(analyses, "get_analysis", lambda session, _, analysis_id: session.get(Analysis, analysis_id))
+    monkeypatch.setattr(
+        analyses, "get_analysis", lambda session, _, analysis_id: session.get(Analysis, analysis_id)
+    )
     with pytest.raises(AssertionError):
         CASES[route](world)

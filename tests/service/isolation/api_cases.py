@@ -18,7 +18,9 @@ def webhook(world):
     world.refuse([401], data=body)
     world.refuse([401], data=body, headers=world.owner.headers)
     world.refuse([401], data=body, headers=signed(world.twin.webhook_secret, body))
-    assert world.request(data=body, headers=signed(world.owner.webhook_secret, body, "id-1")).status_code == 202
+    assert (
+        world.request(data=body, headers=signed(world.owner.webhook_secret, body, "id-1")).status_code == 202
+    )
     # The same id and body from another tenant are its own message, not a repeat of the owner's.
     theirs = world.twin.webhook(body, "id-1").json["analyses"][0]
     world.twin.get(theirs["url"])
@@ -26,7 +28,10 @@ def webhook(world):
 
 
 def upload(world):
-    into_protected = {"data": class_csv("sender"), "query_string": {"course": COURSE, "assignment": ASSIGNMENT}}
+    into_protected = {
+        "data": class_csv("sender"),
+        "query_string": {"course": COURSE, "assignment": ASSIGNMENT},
+    }
     world.refuse([403], headers=bearer(world.neighbour_key), **into_protected)
     keyed(data=class_csv("sender"), query_string={"assignment": ASSIGNMENT, "replace": "true"})(world)
 
@@ -56,7 +61,12 @@ def revoke_link(world):
 
 
 def open_link(world):
-    for token in (world.ids["analysis_id"], world.ids["link_id"], world.owner.api_key, world.ids["token"][:-1]):
+    for token in (
+        world.ids["analysis_id"],
+        world.ids["link_id"],
+        world.owner.api_key,
+        world.ids["token"][:-1],
+    ):
         world.refuse([404], path=world.path(token=token))
     page = world.request(query_string={"student": CLASSMATE, "format": "json"}).text
     assert STUDENT in page

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from service.pages import wording
@@ -22,6 +23,10 @@ class Column:
     cells: Sequence[Cell]
     minor: bool = False  # left out on a narrow screen
     plot: IntervalPlot | None = None
+
+    @cached_property
+    def has_notes(self) -> bool:
+        return any(cell.note for cell in self.cells)
 
 
 def values_of(entries: Sequence[Entry], field: str) -> list[Any]:

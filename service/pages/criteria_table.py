@@ -3,6 +3,20 @@
 from schemas.report.document import Report
 from service.pages.columns import Column, estimate_cells, filled, interval_cells, values_of
 from service.pages.overview import scale_decimals
+from service.pages.people import Entry
+from service.pages.plots import Bar, histogram
+
+
+def score_bars(criterion: Entry) -> list[tuple[Entry, Bar]]:
+    """Each entry of the criterion's distribution with its bar."""
+    distribution = criterion["distribution"]
+    bars = histogram({level["score"]: level["count"] for level in distribution})
+    return list(zip(distribution, bars, strict=True))
+
+
+def correlated(report: Report) -> list[Entry]:
+    """The criteria that have a correlation with another; a constant one has none."""
+    return [entry for entry in report["criteria"] if any((entry["correlations"] or {}).values())]
 
 
 def criteria_columns(report: Report) -> list[Column]:
@@ -37,7 +51,7 @@ def criteria_columns(report: Report) -> list[Column]:
             minor=True,
         ),
         Column(
-            "In your grade",
+            "Grade weight",
             "The points of your own grade that go with one more point on this criterion.",
             estimate_cells(values_of(criteria, "grade_weight"), signed=True),
         ),

@@ -6,10 +6,10 @@ from markupsafe import Markup
 
 from schemas.report.document import Report
 from service.pages import overview
-from service.pages.criteria_table import criteria_columns
+from service.pages.criteria_table import correlated, criteria_columns, score_bars
 from service.pages.layout import page_templates
 from service.pages.people import concerned_by, directory_of
-from service.pages.plots import histogram, scatter
+from service.pages.plots import scatter
 from service.pages.ranking_table import ANSWER_CODES, LEADERS, ranking_columns
 from service.pages.reviewer_table import reviewer_listing, self_assessments
 from service.pages.student_table import best_first, student_listing
@@ -35,7 +35,8 @@ def render_instructor_page(report: Report, toolbar: Markup = _NO_TOOLBAR) -> str
             students=student_listing(report, directory),
             reviewers=reviewer_listing(report, directory),
             criteria_columns=criteria_columns(report),
-            histogram=histogram,
+            score_bars=score_bars,
+            correlated=correlated(report),
             self_plot=scatter(pairs, lowest_is_best=ranked),
             self_assessed=len(pairs),
             self_above=sum(own < peers if ranked else own > peers for peers, own in pairs),

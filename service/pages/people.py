@@ -31,10 +31,10 @@ def directory_of(report: Report) -> Directory:
     }
 
 
-def concerned_by(finding: Entry, directory: Directory) -> list[Mention]:
-    """An id that the report does not list, such as that of a row set aside, has no anchor."""
-    return [
-        mentions.get(key, Mention(key, ""))
+def concerned_by(finding: Entry, directory: Directory) -> dict[str, list[Mention]]:
+    """By kind. An id that the report does not list, such as that of a row set aside, has no anchor."""
+    return {
+        kind: [mentions.get(key, Mention(key, "")) for key in finding[kind]]
         for kind, mentions in directory.items()
-        for key in finding.get(kind) or ()
-    ]
+        if finding.get(kind)
+    }

@@ -2,14 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 from service.pages import wording
 from service.pages.people import Entry
 
-_MOST_STEPS = 5
+_MOST_STEPS = 7
+_BINS = 20
+_THINNEST_BAR = 4.0
 
 
 class Interval(NamedTuple):
@@ -53,10 +56,41 @@ class Axis:
         return [(self.at(count * self.step), wording.plain(count * self.step)) for count in steps]
 
 
+class Bar(NamedTuple):
+    left: float
+    width: float
+    height: float
+
+
+def histogram(counts: Mapping[float, int]) -> list[Bar]:
+    """One bar per score, each at its place between the lowest and the highest."""
+    if not counts:
+        return []
+    gap = min((after - before for before, after in pairwise(sorted(counts))), default=1.0)
+    low, span = min(counts), max(counts) - min(counts)
+    width = max(100 * gap / (span + gap), _THINNEST_BAR)
+    tallest = max(counts.values()) or 1
+    return [
+        Bar(
+            round((score - low) / (span or 1) * (100 - width) + 0.08 * width, 1),
+            round(0.84 * width, 1),
+            # A sliver at least, so that a rare score differs from an unused one.
+            count and max(round(100 * count / tallest), 4),
+        )
+        for score, count in counts.items()
+    ]
+
+
 @dataclass(frozen=True)
 class IntervalPlot:
     axis: Axis
     intervals: list[Interval | None]
+
+    @property
+    def spread(self) -> list[Bar]:
+        """Where the means lie along the axis: the whole class, of which a page shows only a part."""
+        bins = Counter(min(int(each.mean * _BINS / 100), _BINS - 1) for each in self.intervals if each)
+        return histogram({number: bins[number] for number in range(_BINS)})
 
 
 def interval_plot(
@@ -66,26 +100,6 @@ def interval_plot(
     ends = [estimate[end] for estimate in estimates if estimate for end in ("low", "high")]
     axis = Axis.around([*ends, *(mark for mark in marks if mark is not None)], least_step)
     return IntervalPlot(axis, [axis.interval(*pair) for pair in zip(estimates, marks, strict=True)])
-
-
-class Bar(NamedTuple):
-    left: float
-    width: float
-    height: float
-
-
-def histogram(counts: Sequence[int]) -> list[Bar]:
-    tallest = max(counts, default=0) or 1
-    width = 100 / max(len(counts), 1)
-    return [
-        # A sliver at least, so that a rare score differs from an unused one.
-        Bar(
-            round((bar + 0.08) * width, 1),
-            round(0.84 * width, 1),
-            count and max(round(100 * count / tallest), 4),
-        )
-        for bar, count in enumerate(counts)
-    ]
 
 
 @dataclass(frozen=True)

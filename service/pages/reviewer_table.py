@@ -100,8 +100,8 @@ def _facts(report: Report, reviewer: Entry, directory: Directory) -> list[list[s
             [FLAG_LABELS[flag["code"]] + (f" with {partner.name}" if partner else ""), flag["message"]]
         )
     facts += [["Id", reviewer["id"]], ["Reviews done", _done(reviewer)]]
-    if quality := reviewer["review_quality"]:
-        facts.append(["Quality", wording.estimate(quality)])
+    for label, field in (("Quality", "review_quality"), ("Consistency", "consistency")):
+        facts += [[label, wording.estimate(reviewer[field])]] if reviewer[field] else []
     if samples := reviewer["calibration"]:
         offset = wording.number(samples["offset"], point_decimals(report), signed=True)
         error = wording.number(samples["error"], point_decimals(report))

@@ -18,8 +18,8 @@ STATUS_LABELS = {
 }
 _GRADE_STEPS = {
     "leniency": "Allowing for harsh or lenient reviewers",
-    "weighting": "Counting some reviews for less",
-    "shrinkage": "Pulling thin evidence towards the class",
+    "weighting": "Counting reliable reviews for more",
+    "shrinkage": "Allowing for the class's spread and thin evidence",
     "calibration": "Matching your standard and scale",
     "instructor": "Keeping the grade that you gave",
 }
@@ -36,11 +36,15 @@ def best_first(report: Report) -> list[Entry]:
 def student_columns(report: Report, students: Sequence[Entry]) -> list[Column]:
     decimals, ranked = point_decimals(report), is_ranking(report)
     proficiency, peer_mean = values_of(students, "proficiency"), values_of(students, "peer_mean")
+    grades = estimate_cells(values_of(students, "grade"), scale_decimals(report["grading"]))
     return filled(
         Column(
             "Grade",
             "The mark that you would probably give, or the one that you gave.",
-            estimate_cells(values_of(students, "grade"), scale_decimals(report["grading"])),
+            [
+                cell._replace(note="yours") if student["grade_source"] == "instructor" else cell
+                for student, cell in zip(students, grades, strict=True)
+            ],
         ),
         Column(
             "Proficiency",
@@ -51,7 +55,7 @@ def student_columns(report: Report, students: Sequence[Entry]) -> list[Column]:
             plot=interval_plot(proficiency, [0.0] * len(students) if ranked else peer_mean),
         ),
         Column(
-            "Mean place" if ranked else "Peer mean",
+            "Peers' mean place" if ranked else "Peer mean",
             f"The plain average of the peers' {'ranks; 1 is best' if ranked else 'totals'}.",
             number_cells(peer_mean, partial(wording.number, decimals=1 if ranked else decimals)),
             minor=True,
@@ -86,7 +90,6 @@ def student_listing(report: Report, directory: Directory) -> Listing:
         members = student["members"]
         tags = [("warning", STATUS_LABELS[student["status"]])] if student["status"] in STATUS_LABELS else []
         tags += [("info", "Worth reading")] if student["id"] in reasons else []
-        tags += [("", "Your grade")] if student["grade_source"] == "instructor" else []
         also = [person.get(key) for person in (student, *members) for key in ("id", "name", "email")]
         details = {
             "facts": _facts(student, reasons.get(student["id"])),
@@ -154,5 +157,5 @@ def _reviews(report: Report, student: Entry, directory: Directory) -> Details:
             wording.estimate(by_criterion.get(entry["id"]), scale_decimals(entry)) for entry in rubric
         ]
         total = wording.estimate(student["proficiency"], point_decimals(report))
-        rows.append(["Proficiency", *estimates, total, ""])
+        rows.append(["Proficiency", *(text.replace(" (", "\n(") for text in (*estimates, total)), ""])
     return {"reviews": rows}

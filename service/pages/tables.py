@@ -33,11 +33,11 @@ def report_csv(report: Report) -> bytes:
             row |= _spread(f"criterion[{criterion['id']}]", (student["criteria"] or {}).get(criterion["id"]))
         if report["ranking"]:
             row |= _copied(student, ("chance_first", "chance_top_three"))
-        reviewer = reviewers.get(student["id"], {})
+        reviewer = {} if student["members"] else reviewers.get(student["id"], {})
         row |= _copied(reviewer, ("reviews_done", "reviews_assigned"))
         for name in _REVIEWER_ESTIMATES:
             row |= _spread(name, reviewer.get(name))
-        row["flags"] = " ".join(flag["code"] for flag in reviewer["flags"])
+        row["flags"] = " ".join(flag["code"] for flag in reviewer.get("flags", ()))
         rows.append(row | {"converged": report["fit"]["converged"]})
     return _to_csv(rows)
 

@@ -62,12 +62,16 @@ def _print_findings(report: Report, console: Console) -> None:
     opening, others = overview.split_findings(report)
     for finding in opening + others:
         text = _text(finding["message"])
-        if finding["severity"] != "info":
-            text += _text(f" {finding['action']}")
-        names = [mention.name for mention in concerned_by(finding, directory)]
-        if names := names or [f"row {row}" for row in finding["rows"]]:
-            more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-            text += Text("\n") + _text(", ".join(names[:_MOST_NAMES]) + more, "cyan")
+        text += _text(f" {finding['action']}", "dim" if finding["severity"] == "info" else "")
+        lists = {
+            kind: [each.name for each in named] for kind, named in concerned_by(finding, directory).items()
+        }
+        for kind, names in (lists | {"rows": list(map(str, finding["rows"]))}).items():
+            if names and kind != "criteria":  # the message names those
+                more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+                text += Text(f"\n{kind.capitalize()}: ") + _text(
+                    ", ".join(names[:_MOST_NAMES]) + more, "cyan"
+                )
         severity = finding["severity"]
         rows.append((Text(overview.SEVERITY_LABELS[severity], _SEVERITY_STYLES[severity]), text))
     _labelled(console, "What to look at", rows or [(Text("Nothing"), Text("stands out."))])
@@ -117,7 +121,7 @@ def _print_models(goldin: Entry, console: Console) -> None:
 
 
 def _table(heading: str, names: list[str], columns: list[Column]) -> Table:
-    table = Table(box=box.HORIZONTALS, pad_edge=False, collapse_padding=True, caption_justify="left")
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, caption_justify="left")
     table.add_column(heading, overflow="fold", max_width=40)
     for column in columns:
         table.add_column(column.title.replace(" ", "\n"), justify="right", overflow="fold")

@@ -50,10 +50,10 @@ def estimate(value: Mapping[str, float] | None, decimals: int = 2, signed: bool 
 
 
 def percent(share: float | None) -> str:
-    """Never rounded to a certainty that the data does not give."""
+    """Never rounded to all or nothing: a chance that no draw showed is still not zero."""
     if share is None:
         return UNKNOWN
-    if 0 < share <= 0.005:
+    if share <= 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 

@@ -1,0 +1,47 @@
+import copy
+import io
+
+from rich.console import Console
+
+from service.pages.overview import NOT_CONVERGED
+from service.pages.terminal import print_summary
+from tests.service.pages.classes import changed
+
+
+def summary(report, width=200):
+    output = io.StringIO()
+    print_summary(report, Console(file=output, width=width, color_system=None))
+    return output.getvalue()
+
+
+def test_every_model_has_a_summary_with_its_findings_that_fits_80_columns(any_report):
+    text = summary(any_report, width=80)
+    assert max(map(len, text.splitlines())) <= 80
+    for finding in any_report["findings"]:
+        assert " ".join(finding["message"].split()[:4]) in text
+
+
+def test_markup_and_terminal_escapes_in_names_stay_text(tiny_report):
+    report = copy.deepcopy(tiny_report) | {"assignment": "\x1b]0;title\x07"}
+    report["students"][0]["name"] = "[red]A[/x] :smile: \x1b[2J\x9b"
+    text = summary(report)
+    assert r"[red]A[/x] :smile: \x1b[2J\x9b" in text
+    assert "\x1b" not in text
+
+
+def test_a_large_class_shows_both_ends_and_how_to_see_the_rest(rating_report):
+    judged = [student for student in rating_report["students"] if student["proficiency"]]
+    order = sorted(judged, key=lambda student: student["proficiency"]["mean"])
+    table = summary(rating_report).partition("Proficiency")[2]
+    assert [student["name"][:30] in table for student in (order[0], order[24], order[-1])] == [
+        True,
+        False,
+        True,
+    ]
+    assert "--output report.html" in table
+
+
+def test_an_unconverged_fit_is_said_first_and_last(rating_report):
+    lines = summary(changed(rating_report, converged=False)).splitlines()
+    assert lines[2] == NOT_CONVERGED
+    assert lines[-1].endswith("NOT CONVERGED.")

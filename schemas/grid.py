@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, count, islice
 
 import numpy as np
@@ -59,13 +60,15 @@ class Grid:
 
     def rows(self, start: int = 0) -> Iterator[tuple[int, list[str]]]:
         """Each row with any text, and its number as a spreadsheet shows it."""
-        for index in start + np.flatnonzero(self.filled()[start:]):
+        for index in start + np.flatnonzero(self.filled[start:]):
             yield int(index) + 1, self.row(index)
 
+    @cached_property
     def top(self) -> list[tuple[int, list[str]]]:
         """The first rows, among which a header is expected."""
         return list(islice(self.rows(), 30))
 
+    @cached_property
     def filled(self) -> Indexes:
         """[row]: how many of its cells have text."""
         before = np.concatenate([[0], np.cumsum(self.codes != 0, dtype=np.int32)])

@@ -8,9 +8,11 @@ from schemas.errors import LimitError
 
 MAX_BODY_BYTES = 128 * 2**20
 MAX_UNPACKED_BYTES = 512 * 2**20  # of a spreadsheet or an archive
-MAX_ARCHIVE_MEMBERS = 200_000
+MAX_WORKBOOK_MEMORY_BYTES = 1280 * 2**20
+MAX_ARCHIVE_MEMBERS = 100_000
+MAX_XML_ELEMENTS = 10_000_000
 MAX_RATINGS = 3_000_000  # also the lines of a text file, and the objects and lists of a JSON one
-MAX_CELLS = 30_000_000  # also the values of a JSON file and the elements of an XML one
+MAX_CELLS = 30_000_000  # also the values of a JSON file
 MAX_COLUMNS = 5_000
 MAX_STUDENTS = 200_000
 MAX_CRITERIA = 50
@@ -19,6 +21,7 @@ MAX_NESTING = 32
 MAX_ID_LENGTH = 255
 MAX_SCORE = 1_000_000  # in magnitude, for the ends of a scale
 
+MIN_SCALE_SPAN = 0.001
 MIN_REVIEWED_AUTHORS = 3
 MIN_GOLDIN_GRADES = 3
 

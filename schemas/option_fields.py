@@ -29,7 +29,6 @@ TABLE_COLUMNS = (
 )
 MAPPED_COLUMNS = (*TABLE_COLUMNS, "criteria", "ignore")
 _SCORE_RANGE = validate.Range(-limits.MAX_SCORE, limits.MAX_SCORE)
-_NARROWEST_SCALE = 1e-3
 
 
 def load_or_refuse(schema: Schema, data: Any, what: str) -> Any:
@@ -74,7 +73,7 @@ class IdField(fields.String):
 
 
 def check_scale(low: float, high: float) -> Scale:
-    if not high - low >= _NARROWEST_SCALE:
+    if not high - low >= limits.MIN_SCALE_SPAN:
         raise ValidationError("The low end must be below the high end.")
     return Scale(_SCORE_RANGE(low), _SCORE_RANGE(high))
 
@@ -174,7 +173,7 @@ class _Entries(fields.List):
     def _from_table(self, text: str) -> list[dict[str, str]] | None:
         grid = parse_csv(text)
         known = self.entry().fields
-        for number, header in grid.top():
+        for number, header in grid.top:
             names = [_ENTRY_HEADERS.get(name, name.replace(" ", "_")) for name in map(words, header)]
             if "id" in names:
                 limits.enforce(len(grid) - number - 1, self.limit, self.things, "Shorten the table.")

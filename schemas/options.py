@@ -90,8 +90,8 @@ class OptionsSchema(Schema):
     format = fields.String(validate=validate.OneOf(FORMATS), **_about("The reader; recognised by default."))
     columns = ColumnsField(**_about("The file's headers for our columns: author=Writer,criteria=Flow|Logic."))
     values = fields.String(
-        validate=validate.OneOf(["scores", "ranks"]),
-        **_about("What the numbers are, where a matrix or a TEAMMATES file does not say."),
+        validate=validate.OneOf(["scores", "ranks", "best-first", "best-last"]),
+        **_about("What the numbers are, or which end of a rubric is best, where the file does not say."),
     )
     encoding = fields.String(
         validate=_validate_encoding, **_about("A text file's character set; UTF-8 by default.")

@@ -12,7 +12,7 @@ from schemas.errors import InputError
 from schemas.findings import Finding
 from schemas.grid import Grid
 from schemas.option_fields import RubricEntry
-from schemas.review_set import Floats, Indexes, Mask, Person, Scale
+from schemas.review_set import Floats, Indexes, Mask, Person
 
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+")
@@ -24,9 +24,10 @@ class Context:
 
     rubric: tuple[RubricEntry, ...] = ()
     roster: tuple[Person, ...] = ()
-    instructor_scale: Scale | None = None
     findings: tuple[Finding, ...] = ()
     lms_grades: Mapping[str, float] = field(default_factory=dict)
+    rows_are_reviews: bool = False  # so that the order of anonymous scores is known to pair them
+    refusal: InputError | None = None  # why it cannot be analysed, where the reader knows best
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,38 @@ class Table:
         every = np.arange(len(grid))
         columns = {name: grid.column(index, every) for index, name in enumerate(names)}
         return cls(grid.texts, columns, np.array(rows, np.intp))
+
+    @classmethod
+    def joined(cls, tables: Sequence["Table"]) -> "Table":
+        """Several assignments' tables as one."""
+        if len(tables) <= 1:
+            return tables[0] if tables else cls.of((), ())
+        limits.enforce(sum(map(len, tables)), limits.MAX_RATINGS, "ratings")
+        offsets = np.cumsum([0, *(len(table.texts) for table in tables[:-1])])
+        columns = {
+            name: np.concatenate(
+                [(t[name] + offset) * (t[name] > 0) for t, offset in zip(tables, offsets, strict=True)]
+            )
+            for name in {name for table in tables for name in table.columns}
+        }
+        return cls(
+            [text for table in tables for text in table.texts],
+            columns,
+            np.concatenate([table.rows for table in tables]),
+            tables[0].headers,
+            tables[0].ignored,
+            contexts={
+                name: table.contexts.get(name, table.context)
+                for table in tables
+                for name in table.distinct(table["assignment"])[0]
+            },
+        )
+
+    def filled(self, **texts: str) -> "Table":
+        """With columns that have one text throughout."""
+        given = {name: text for name, text in texts.items() if text}
+        added = {name: np.full(len(self), code) for code, name in enumerate(given, len(self.texts))}
+        return replace(self, texts=[*self.texts, *given.values()], columns=self.columns | added)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -11,7 +11,7 @@ from schemas.building.instructor import instructor_grades
 from schemas.building.ledger import Ledger
 from schemas.building.people import assign_roles, gather_cohort, match_roster
 from schemas.building.rankings import gather_rankings
-from schemas.building.ratings import gather_calibrations, gather_reviews, note_odd_reviews
+from schemas.building.ratings import PAIRED_IN_ORDER, gather_calibrations, gather_reviews, note_odd_reviews
 from schemas.building.rubric import build_rubric, usable_scores
 from schemas.building.selection import one_round
 from schemas.errors import UnfittableError
@@ -23,7 +23,9 @@ from schemas.table import Table
 def build_review_set(
     course: str | None, assignment: str | None, table: Table, format_name: str, options: Options
 ) -> ReviewSet:
-    context = table.contexts.get(assignment or "", table.context)
+    context = table.context
+    if context.refusal:
+        raise context.refusal
     ledger = Ledger(list(context.findings))
     round_name, table = one_round(table, options.round, ledger)
     entries = read_entries(table, ledger)
@@ -59,7 +61,7 @@ def build_review_set(
         rankings=rankings,
         instructor_rankings=gather_rankings(staff, cohort, ledger)[0],
         instructor_grades=np.full(len(cohort.authors), np.nan),
-        instructor_scale=options.instructor_scale or context.instructor_scale,
+        instructor_scale=options.instructor_scale,
         reviews_assigned=blank_reviews + blank_rankings + reviews_done(peer, rankings, len(cohort.reviewers)),
         roster=cohort.roster,
         lms_grades={id_: context.lms_grades[id_] for id_ in cohort.authors if id_ in context.lms_grades},
@@ -67,6 +69,7 @@ def build_review_set(
     grades, grade_scale = instructor_grades(staff, places, review_set, cohort, ledger)
     if len(peer):
         note_odd_reviews(review_set, ledger)
+    findings = [f for f in ledger.findings if not (context.rows_are_reviews and f.code == PAIRED_IN_ORDER)]
     account = {
         "format": format_name,
         "columns": {name: list(headers) for name, headers in sorted(table.headers.items())},
@@ -77,7 +80,7 @@ def build_review_set(
         review_set,
         instructor_grades=grades,
         instructor_scale=grade_scale,
-        findings=tuple(dict.fromkeys(ledger.findings)),
+        findings=tuple(dict.fromkeys(findings)),
         account=account,
     )
     require_fittable(review_set)

@@ -118,7 +118,9 @@ def gather_cohort(entries: Entries, roster: list[Person], ledger: Ledger) -> Coh
     by_team = bool(teams & authors)
     unit = {p.id: p.team if by_team and p.team and p.id not in authors else p.id for p in roster}
     # Those whom nobody reviewed belong in the report, provided that their ids are of the authors' kind.
-    for candidates in ({unit.get(id_, id_) for id_ in reviewers}, set(unit.values())):
+    for ids in (reviewers, unit):
+        candidates = {unit.get(id_, id_) for id_ in ids}
+        candidates = candidates & teams if by_team else candidates
         if 2 * len(candidates & authors) > len(candidates):
             authors |= candidates
     authors |= {unit[person.id] for person in roster if person.submitted is not None}

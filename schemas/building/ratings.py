@@ -13,6 +13,8 @@ from schemas.building.people import Cohort
 from schemas.findings import Severity, count_of
 from schemas.review_set import HIDDEN, Calibrations, Floats, Indexes, Mask, Reviews, ReviewSet
 
+PAIRED_IN_ORDER = "anonymous_rows_paired"
+
 
 def score_matrix(entries: Entries, review: Indexes, column: Indexes, columns: int, ledger: Ledger) -> Floats:
     """[review, column]. A score given twice counts once; scores that contradict each other are set aside."""
@@ -56,7 +58,7 @@ def gather_reviews(
     review, first = group(entries.author, entries.reviewer, entries.label * hidden, turn)
     if turn.any():
         ledger.note(
-            "anonymous_rows_paired",
+            PAIRED_IN_ORDER,
             "warning" if criteria > 1 else "info",
             "Rows with neither a reviewer nor a review were grouped into reviews in the order of the file.",
             "Add a review column if that order means nothing.",

@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from schemas import limits
 from schemas.building.entries import INSTRUCTOR, PEER, SELF, Entries
 from schemas.building.ledger import Ledger
 from schemas.building.scales import infer_scales
@@ -115,14 +116,14 @@ def _criterion(entry: RubricEntry, inferred: Scale, scale: Scale | None) -> Crit
     high = fallback.high if entry.high is None else entry.high
     if low >= high and scale is None:
         low, high = (min(0.0, high - 1), high) if entry.low is None else (low, low + 1)
-    if low >= high:
+    weight = 1.0 if entry.weight is None else entry.weight
+    if high - low < limits.MIN_SCALE_SPAN or weight < 0 or max(-low, high, weight) > limits.MAX_SCORE:
         raise UnfittableError(
-            f"The criterion {quoted(entry.id)} would run from {low:g} to {high:g}.",
-            fix="Give both its low and its high in the rubric.",
+            f"The criterion {quoted(entry.id)} would run from {low:g} to {high:g}, with weight {weight:g}.",
+            fix="Give its low, high and weight in the rubric option.",
             code="invalid_value",
         )
     is_inferred = scale is None and None in (entry.low, entry.high)
-    weight = 1.0 if entry.weight is None else entry.weight
     return Criterion(entry.id, entry.label or entry.id, low, high, weight, is_inferred)
 
 

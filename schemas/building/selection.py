@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,20 +31,26 @@ _STAGES = {
 
 def assignments(table: Table, options: Options) -> Iterator[tuple[str | None, str | None, Table]]:
     """Each selected (course, assignment) with its rows."""
+    renamed = {}
     for name, wanted in (("course", options.course), ("assignment", options.assignment)):
-        if wanted and table[name].any():
+        if wanted:
             ids, index = _ids(table, name)
-            table = table.take(index == _find(ids, wanted, name, InputError))
+            # A reader's own name for a file's one assignment is no column, so the option replaces it.
+            if len(ids) > 2 or (len(ids) == 2 and name in table.headers):
+                table = table.take(index == _find(ids, wanted, name, InputError))
+            else:
+                renamed[name] = wanted
     courses, course = _ids(table, "course")
     names, assignment = _ids(table, "assignment")
     number, first = group(course, assignment)
     limits.enforce(len(first), limits.MAX_ASSIGNMENTS, "assignments", "Send fewer at a time.")
     order = np.argsort(number, kind="stable")
     for entry, entries in zip(first, np.split(order, np.cumsum(np.bincount(number))[:-1]), strict=True):
+        name = names[assignment[entry]]
         yield (
-            courses[course[entry]] or options.course,
-            names[assignment[entry]] or options.assignment,
-            table.take(entries),
+            renamed.get("course", courses[course[entry]]) or None,
+            renamed.get("assignment", name) or None,
+            replace(table.take(entries), context=table.contexts.get(name, table.context)),
         )
 
 

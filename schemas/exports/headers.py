@@ -1,10 +1,13 @@
 """Finding a table's header, and which of our columns each of its cells names."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from schemas import limits
 from schemas.cells import folded, listing, quoted, words
 from schemas.errors import InputError
 from schemas.grid import Grid
@@ -19,11 +22,31 @@ def _people(*nouns: str) -> list[str]:
 
 
 # Each column's usual headers, as `words`, the most telling first.
-_AUTHORS = ("author", "reviewee", "assessee", "evaluatee", "ratee", "recipient", "writer", "presenter")
-_REVIEWERS = ("reviewer", "assessor", "evaluator", "rater", "ranker", "grader", "marker", "giver", "judge")
+AUTHOR_WORDS = ("author", "reviewee", "assessee", "evaluatee", "ratee", "recipient", "writer", "presenter")
+REVIEWER_WORDS = (
+    "reviewer",
+    "assessor",
+    "evaluator",
+    "rater",
+    "ranker",
+    "grader",
+    "marker",
+    "giver",
+    "judge",
+)
 HEADERS = {
-    "author": ["author", *_people(*_AUTHORS, "submitter", "text author", "document author", "paper author")],
-    "reviewer": ["reviewer", *_people(*_REVIEWERS), "your name", "your email", "your id", "your student id"],
+    "author": [
+        "author",
+        *_people(*AUTHOR_WORDS, "submitter", "text author", "document author", "paper author"),
+    ],
+    "reviewer": [
+        "reviewer",
+        *_people(*REVIEWER_WORDS),
+        "your name",
+        "your email",
+        "your id",
+        "your student id",
+    ],
     "role": ["role", "review type", "rating type", "assessment type", "reviewer role", "reviewer type"],
     "criterion": [
         "criterion",
@@ -62,8 +85,9 @@ _WHOM = re.compile(
     r"\b(whom?|whose|which (student|team|group|peer|classmate))\b.*\b(review|evaluat|rat|assess|grad)"
     r"|\b(being|you are) (review|evaluat|rat|assess|grad)(ed|ing)\b"
 )
+_FORM_TIMES = {"timestamp", "completion time"}
 _ROLE_WORDS = re.compile(r"\b(peer|self|calibration)\b")
-_SUMMARY_ROW = {"total", "totals", "sum", "average", "mean", "grand total"}
+SUMMARY_WORDS = {"total", "totals", "sum", "average", "mean", "grand total"}
 
 
 @dataclass(frozen=True)
@@ -71,6 +95,10 @@ class Header:
     row: int  # as a spreadsheet shows it, and so the index of the first row of data
     cells: list[str]
     places: dict[str, int]  # our column -> its cell
+
+    @property
+    def is_form(self) -> bool:
+        return not _FORM_TIMES.isdisjoint(map(words, self.cells))
 
     def named(self) -> dict[str, tuple[str, ...]]:
         return {name: (self.cells[place],) for name, place in self.places.items()}
@@ -80,12 +108,37 @@ class Header:
         return [place for place, cell in enumerate(self.cells) if cell and place not in taken]
 
 
-def find_header(grid: Grid, options: Options) -> Header | None:
-    """The first row, below any titles, that names the most of our columns."""
-    found = [Header(row, cells, _places(cells, options)) for row, cells in grid.top()]
-    header = max(found, key=lambda header: len(header.places), default=None)
-    if header is None or not header.places:
-        return None
+def header_with(grid: Grid, *names: str) -> Header | None:
+    """The header that has all these `words`, with every cell's place by its words."""
+    for row, cells in grid.top:
+        places = {words(cell[:300]): place for place, cell in enumerate(cells) if cell}
+        if places.keys() >= set(names):
+            return Header(row, cells, places)
+    return None
+
+
+def records(grid: Grid, header: Header) -> Iterator[tuple[int, defaultdict[str, str]]]:
+    """Each row of data with its number, by the header's names; blank for a name that it lacks."""
+    rows = data_rows(grid, header)
+    columns = [
+        map(grid.texts.__getitem__, grid.column(place, rows).tolist()) for place in header.places.values()
+    ]
+    for row, *cells in zip(rows.tolist(), *columns, strict=True):
+        yield row + grid.first_row, defaultdict(str, zip(header.places, cells, strict=True))
+
+
+def find_header(grid: Grid, options: Options) -> Header:
+    """The first row, below any titles, that names the most of our columns, or else is the widest."""
+    found = [Header(row, cells, column_places(cells, options)) for row, cells in grid.top]
+    widest = max(sum(map(bool, header.cells)) for header in found)
+    full = [header for header in found if len(header.places) > 1 or 2 * sum(map(bool, header.cells)) > widest]
+    header = max(full, key=lambda header: len(header.places))
+    if "role" not in header.places:
+        _find_role(grid, header)
+    return header
+
+
+def check_mapping(header: Header, options: Options) -> None:
     present = set(map(words, header.cells))
     for name, wanted in options.columns.items():
         for missing in (text for text in wanted if words(text) not in present and name != "ignore"):
@@ -94,33 +147,37 @@ def find_header(grid: Grid, options: Options) -> Header | None:
                 fix=f"Choose from {listing(list(filter(None, header.cells)), 20)}.",
                 code="missing_column",
                 row=header.row,
-                column=missing,
+                column=missing[: limits.MAX_ID_LENGTH],
             )
-    if "role" not in header.places:
-        _find_role(grid, header)
-    return header
 
 
-def _places(cells: list[str], options: Options) -> dict[str, int]:
+def column_places(cells: list[str], options: Options) -> dict[str, int]:
     spoken_for = {words(text) for texts in options.columns.values() for text in texts}
-    first = {words(cell[:300]): place for place, cell in reversed(list(enumerate(cells))) if cell}
-    free = {name: place for name, place in first.items() if name not in spoken_for}
-    places = {}
-    for name, usual in HEADERS.items():
-        among, wanted = (
-            (first, map(words, options.columns[name])) if name in options.columns else (free, usual)
-        )
-        if (place := next((among[text] for text in wanted if text in among), None)) is not None:
-            places[name] = place
-    questions = [name for name in free if _WHOM.search(name)]
-    for name, wanted, condition in (
-        ("author", questions, True),
-        ("author", _SOMEONE, "reviewer" in places or "criterion" in places),
-        ("reviewer", _RESPONDENT, "timestamp" in free or "completion time" in free),
+    first = {words(cell[:1000]): place for place, cell in reversed(list(enumerate(cells))) if cell}
+    free = [name for name in reversed(first) if name not in spoken_for]
+    found = {
+        name: [text for text in usual if text in first and text not in spoken_for]
+        for name, usual in HEADERS.items()
+    }
+    found["author"] += [name for name in free if _WHOM.search(name)]
+    if not _FORM_TIMES.isdisjoint(first) and (
+        not found["reviewer"] or found["reviewer"][0].startswith("your")
     ):
-        if condition and name not in places:
-            places |= {name: free[text] for text in reversed(wanted) if text in free}
-    return places
+        found["reviewer"] += [text for text in _RESPONDENT if text in free]
+    if found["reviewer"] or found["criterion"] or "reviewer" in options.columns:
+        found["author"] += [text for text in _SOMEONE if text in free]
+    for name in options.columns.keys() & HEADERS.keys():
+        found[name] = [text for text in map(words, options.columns[name]) if text in first]
+    # The two must be ids of one kind, or nobody would be recognised as their own reviewer.
+    alike = [(a, r) for a in found["author"] for r in found["reviewer"] if _kind(a) == _kind(r)]
+    if alike and "author" not in found["author"]:
+        found["author"], found["reviewer"] = [alike[0][0]], [alike[0][1]]
+    return {name: first[texts[0]] for name, texts in found.items() if texts}
+
+
+def _kind(name: str) -> str:
+    last = name.rpartition(" ")[2]
+    return "email" if "email" in name else last if last in ("id", "s", "username") else "name"
 
 
 def _find_role(grid: Grid, header: Header) -> None:
@@ -134,7 +191,7 @@ def _find_role(grid: Grid, header: Header) -> None:
 
 def data_rows(grid: Grid, header: Header) -> Indexes:
     """The indexes of the rows of data: no blank rows, repeated headers or closing total."""
-    rows = header.row + np.flatnonzero(grid.filled()[header.row :])
+    rows = header.row + np.flatnonzero(grid.filled[header.row :])
     width = len(header.cells)
     for row in rows[grid.widths[rows] > width]:
         if any(grid.row(row)[width:]):
@@ -150,7 +207,7 @@ def data_rows(grid: Grid, header: Header) -> Indexes:
     if (
         grid.ends_mid_line
         and rows[-1] == len(grid) - 1
-        and len(last) < min(width, *grid.widths[rows[-3:-1]], width)
+        and len(last) < grid.widths[rows[-3:-1]].min(initial=width)
     ):
         raise InputError(
             "The file ends in the middle of this row, so it seems cut short.",
@@ -160,9 +217,9 @@ def data_rows(grid: Grid, header: Header) -> Indexes:
             column=header.cells[len(last)],
         )
     texts = [folded(cell).rstrip(":") for cell in last if cell]
-    if texts[0] in _SUMMARY_ROW and not any(cell[0].isalpha() for cell in texts[1:] if cell):
+    if texts[0] in SUMMARY_WORDS and not any(cell[0].isalpha() for cell in texts[1:] if cell):
         rows = rows[:-1]
-    again = np.ones(len(rows), bool)
+    again = np.full(len(rows), len(header.places) > 1)
     for place in header.places.values():
         again &= grid.column(place, rows) == grid.codes[grid.starts[header.row - 1] + place]
     return rows[~again]

@@ -2,13 +2,13 @@
 
 from schemas.cells import quoted, words
 from schemas.errors import InputError
-from schemas.exports.headers import Header, data_rows
+from schemas.exports.headers import Header
 from schemas.grid import Grid
+from schemas.review_set import Indexes
 from schemas.table import Table
 
 
-def read(grid: Grid, header: Header) -> Table:
-    rows = data_rows(grid, header)
+def read(grid: Grid, header: Header, rows: Indexes) -> Table:
     columns = {name: grid.column(place, rows) for name, place in header.places.items()}
     read_as = {words(header.cells[place]): name for name, place in header.places.items()}
     for place in header.others():

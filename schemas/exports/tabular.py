@@ -1,0 +1,110 @@
+"""Tables that are known only by their headers: the design's own, and those with a column per criterion."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from schemas.cells import listing, words
+from schemas.errors import InputError
+from schemas.exports import forms, long, wide
+from schemas.exports.criterion_columns import Column, choose
+from schemas.exports.headers import Header, check_mapping, data_rows, find_header
+from schemas.findings import Finding
+from schemas.grid import Grid
+from schemas.options import Options
+from schemas.review_set import Indexes
+from schemas.table import Table
+
+NOT_REVIEWS = ("empty", "missing_column", "summary_only")  # the codes that mean 'this is no such table'
+_A_STUDENT = re.compile(r"((student|user|last|first|full) )?(id|name|email)|student|username")
+_MAPPING = "or say which they are with the columns option, such as author=Writer,score=Points."
+
+
+def read(grid: Grid, options: Options) -> tuple[str, Table]:
+    """The format's name, and the table."""
+    header = find_header(grid, options)
+    if stack := forms.restack(grid, header, options):
+        table = _read(stack.grid, stack.header, options)[1]
+        context = replace(table.context, findings=(*stack.findings, *table.context.findings))
+        name, table = "forms", replace(table, rows=stack.rows[table.rows], context=context)
+    else:
+        check_mapping(header, options)
+        name, table = _read(grid, header, options)
+    if name == "forms" or options.format == "forms" or (name == "wide" and header.is_form):
+        return "forms", forms.with_roster_ids(table, options.roster)
+    return name, table
+
+
+def _read(grid: Grid, header: Header, options: Options) -> tuple[str, Table]:
+    places = header.places
+    if "author" not in places:
+        if "reviewer" not in places and any(_A_STUDENT.fullmatch(words(cell)) for cell in header.cells):
+            raise _summary(header)
+        raise _missing("author", header, grid)
+    rows = data_rows(grid, header)
+    has_score = "score" in places or "rank" in places
+    is_long = has_score and (
+        "criterion" in places or options.format == "table" or bool({"score", "rank"} & options.columns.keys())
+    )
+    layout = None
+    if "criteria" in options.columns or not (is_long or "criterion" in places):
+        layout = wide.find(grid, header, rows, options)
+    is_our_own = has_score and not layout and words(header.cells[places["author"]]) == "author"
+    if len(rows) > 1 and not is_our_own and _has_one_row_each(grid, header, rows):
+        raise _summary(header)
+    if layout:
+        return "wide", wide.read(grid, layout)
+    if not has_score:
+        raise _missing("score", header, grid)
+    table = long.read(grid, header, rows)
+    others = [
+        Column.of(grid, header.cells[place], grid.column(place, rows))
+        for place in header.others()
+        if not is_long
+    ]
+    if unread := sorted(column.header for column in choose(others, table["reviewer"])):
+        message = f"Only one column was read as scores, though {listing(unread)} could be too."
+        action = "If they are criteria, list the criteria in the columns option."
+        table = replace(
+            table,
+            context=replace(
+                table.context, findings=(Finding("columns_ignored", "warning", message, action),)
+            ),
+        )
+    return "table", table
+
+
+def _has_one_row_each(grid: Grid, header: Header, rows: Indexes) -> bool:
+    if {"reviewer", "review", "criterion"} & header.places.keys():
+        return False
+    keys = [
+        grid.column(place, rows)
+        for name, place in header.places.items()
+        if name in ("author", "assignment", "course", "round")
+    ]
+    return len(np.unique(np.column_stack(keys), axis=0)) == len(rows)
+
+
+def _summary(header: Header) -> InputError:
+    names = list(map(words, header.cells))
+    if any(name.endswith(" rating") for name in names) and {"student id", "student name"} <= set(names):
+        problem, fix = (
+            "Canvas's rubric download names no assessor",
+            "Use peerlens pull, which gets the peers' scores.",
+        )
+    else:
+        problem = "This looks like a summary with one row per student"
+        fix = f"Export one row per review, with the reviewer and the author, {_MAPPING}"
+    return InputError(f"{problem}: it has no reviewer-author pairs to analyse.", fix=fix, code="summary_only")
+
+
+def _missing(name: str, header: Header, grid: Grid) -> InputError:
+    what = "author column" if name == "author" else "score or rank column, and no columns of numeric ratings"
+    return InputError(
+        f"The table has no {what}; its columns are {listing(list(filter(None, header.cells)), 20)}.",
+        fix=f"Name the columns author, reviewer, criterion and score, {_MAPPING}",
+        code="missing_column",
+        row=header.row if grid.first_row else None,
+        column=name,
+    )

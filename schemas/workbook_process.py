@@ -1,0 +1,51 @@
+"""Turns a workbook on standard input into JSON on standard output: each sheet's name and its CSV.
+
+It is a process of its own because calamine allocates a sheet's whole rectangle, and aborts when it
+cannot: two cells in opposite corners of a 2 kB file would take down whoever read it.
+"""
+
+import contextlib
+import csv
+import io
+import json
+import resource
+import sys
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from schemas import limits
+from schemas.cells import as_text
+from schemas.errors import LimitError
+
+TOO_LARGE = 3
+
+
+def sheets_as_csv(content: bytes) -> dict[str, str]:
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    limits.enforce(len(workbook.sheet_names), limits.MAX_ASSIGNMENTS, "sheets")
+    sheets, cells, characters = {}, 0, 0
+    for about in workbook.sheets_metadata:
+        if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
+            continue
+        sheet = workbook.get_sheet_by_name(about.name)
+        last_row, last_column = sheet.end or (0, 0)
+        cells += (last_row + 1) * (last_column + 1)
+        limits.enforce(cells, limits.MAX_CELLS, "cells")
+        text = io.StringIO()
+        writer = csv.writer(text)
+        for row in sheet.to_python(skip_empty_area=False):
+            characters += writer.writerow(map(as_text, row))
+            limits.enforce(characters, limits.MAX_BODY_BYTES, "characters")
+        sheets[about.name] = text.getvalue()
+    return sheets
+
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # Refused on macOS, and where a lower cap is already in force.
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_AS, (limits.MAX_WORKBOOK_MEMORY_BYTES,) * 2)
+    try:
+        sys.stdout.write(json.dumps(sheets_as_csv(sys.stdin.buffer.read())))
+    except (LimitError, MemoryError):
+        sys.exit(TOO_LARGE)

@@ -1,0 +1,66 @@
+"""`peerlens check`: how an export is understood, without fitting."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from schemas.cells import listing
+from service.cli.export_options import Flags, export_options
+from service.pages.wording import printable
+
+
+@click.command()
+@export_options
+@click.option("--json", "as_json", is_flag=True, help="Print the account as JSON.")
+def command(file: Path, flags: Flags, as_json: bool) -> None:
+    """Show how FILE is understood and what is set aside, without fitting."""
+    account = flags.read(file).account()
+    if as_json:
+        click.echo(json.dumps(account, indent=2))
+        return
+    sections = [*map(_understood, account["assignments"]), *map(_refused, account["refused"])]
+    click.echo("\n\n".join("\n".join(map(printable, lines)) for lines in sections))
+
+
+def _title(assignment: dict[str, Any]) -> str:
+    return " / ".join(filter(None, (assignment["course"], assignment["assignment"]))) or "The export"
+
+
+def _refused(refusal: dict[str, Any]) -> Iterator[str]:
+    yield f"{_title(refusal)}: cannot be analysed"
+    yield f"  {refusal['problem']} {refusal['fix']}"
+
+
+def _understood(assignment: dict[str, Any]) -> Iterator[str]:
+    account, scale = assignment["input"], assignment["instructor_scale"]
+    facts = {
+        "Format": [account["format"]],
+        "Columns": [
+            name if headers == [name] else f"{name} from {listing(headers, 50)}"
+            for name, headers in account["columns"].items()
+        ],
+        "Not read": [listing(account["ignored_columns"], 50)],
+        "Round": [assignment["round"]],
+        "Model": [assignment["model"]],
+        "Counts": [
+            f"{name.replace('_', ' ')} {count:,}" for name, count in account["counts"].items() if count
+        ],
+        "Grades": [scale and f"{scale['low']:g} to {scale['high']:g}"],
+    }
+    yield f"{_title(assignment)}: ready to analyse"
+    for name, texts in facts.items():
+        if any(texts):
+            yield f"  {name:<11}{', '.join(texts)}"
+    for criterion in assignment["rubric"]:
+        bounds = f"{criterion['low']:g} to {criterion['high']:g}{' (inferred)' * criterion['inferred']}"
+        yield f"  {'Criterion':<11}{criterion['label']}: {bounds}, weight {criterion['weight']:g}"
+    for finding in assignment["findings"]:
+        yield f"  {finding['severity'].title():<11}{finding['message']} {finding['action']}"
+        if finding["rows"]:
+            yield f"  {'':<11}Rows: {', '.join(map(str, finding['rows']))}"
+        for whom in ("students", "reviewers"):
+            if finding[whom]:
+                yield f"  {'':<11}{whom.title()}: {listing(list(finding[whom]))}"

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stan_models.bayesrank.design import Design, arrange
+from stan_models.bayesrank.design import PRIORS, Design, Draws, arrange
+from stan_models.effort import Effort
+
+QUICK = Effort(warmup=40, draws=200)
 
 
 @dataclass(frozen=True)
@@ -56,3 +59,16 @@ def simulate_rankings(
     return SimulatedRankings(
         np.take_along_axis(authors, np.argsort(-latent), axis=1), proficiency, bias, noise
     )
+
+
+def quick_draws(sampler, design: Design, seed: int, effort=QUICK, priors=PRIORS, rankers_kept=0) -> Draws:
+    """One unchecked run, with the chains pooled: [draw, quantity]. Studies fit thousands of classes."""
+    arguments = {
+        "design": design,
+        "priors": priors,
+        "effort": effort,
+        "seed": seed,
+        "rankers_kept": rankers_kept,
+    }
+    draws = sampler.call("stan_models.bayesrank.gibbs.chains:sample", **arguments)
+    return Draws(*(np.concatenate(values) for values in draws))

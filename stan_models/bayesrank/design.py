@@ -27,7 +27,7 @@ class Priors(NamedTuple):
     bias_sd: float
 
 
-PRIORS = Priors(noise_mean=1.0, noise_sd=0.75, bias_mean=2.5, bias_slope=0.5, bias_sd=1.0)
+PRIORS = Priors(noise_mean=1.0, noise_sd=0.4, bias_mean=2.5, bias_slope=0.5, bias_sd=1.0)
 
 
 class Design(NamedTuple):

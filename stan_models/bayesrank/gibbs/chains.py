@@ -10,7 +10,12 @@ import numpy as np
 from stan_models.bayesrank.design import BIAS_MEAN, CLASS_LEVEL, PRIORS, Design, Draws, Priors, arrange
 from stan_models.bayesrank.gibbs.state import starting_state
 from stan_models.bayesrank.gibbs.sweeps import run_chain
-from stan_models.convergence import CHAINS, Diagnostics, Effort, Fit, diagnose, until_converged
+from stan_models.convergence import CHAINS, Diagnostics, Effort, Fit, diagnose, harder, until_converged
+
+# A small class can split into camps, either of which may be the accurate one. Chains cross between the
+# two seldom, but sweeps are cheap there.
+_SMALL_PLACES = 1000
+_LONGER_WHEN_SMALL = (2, 5, 10)
 
 
 class _Chains:
@@ -68,7 +73,12 @@ def sample_until_converged(
             diagnostics = replace(diagnostics, max_rhat=1.0, min_ess=diagnostics.draws)
         return draws, diagnostics
 
-    return until_converged(attempt, effort)
+    factors = iter(_LONGER_WHEN_SMALL)
+
+    def much_longer(effort: Effort, _: Diagnostics) -> Effort:
+        return replace(effort, thin=effort.thin * next(factors, _LONGER_WHEN_SMALL[-1]))
+
+    return until_converged(attempt, effort, much_longer if len(design.author) <= _SMALL_PLACES else harder)
 
 
 @cache

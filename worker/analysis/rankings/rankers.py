@@ -1,5 +1,7 @@
 """How noisy the rankers are."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from schemas.findings import Finding, count_of
@@ -11,6 +13,7 @@ from worker.analysis.rankings.fits import RankingPosterior
 
 _NOISY_MULTIPLE = 2.0
 _NOISY_CERTAINTY = 0.9
+_PLACES_UNLIKELY_TO_MATCH = 10
 
 
 def rankers_part(review_set: ReviewSet, posterior: RankingPosterior) -> ReportPart:
@@ -23,7 +26,11 @@ def rankers_part(review_set: ReviewSet, posterior: RankingPosterior) -> ReportPa
     return ReportPart(
         reviewers={"noise": estimates(posterior.noise)},
         sections={"ranking": section},
-        findings=[*_noisy(review_set, posterior.noise, typical), *_all_tied(review_set)],
+        findings=[
+            *_noisy(review_set, posterior.noise, typical),
+            *_all_tied(review_set),
+            *_identical(review_set),
+        ],
     )
 
 
@@ -54,3 +61,21 @@ def _all_tied(review_set: ReviewSet) -> list[Finding]:
     action = "Ask reviewers to choose, even between works that are close."
     reviewers = _ids(review_set, rankings.reviewer[tied])
     return [Finding("all_places_tied", "info", message, action, reviewers=reviewers)]
+
+
+def _identical(review_set: ReviewSet) -> list[Finding]:
+    """The model takes rankers to err independently, so it reads copies as proof of accuracy."""
+    rankings = review_set.rankings
+    sizes = np.bincount(rankings.ranking)
+    long = sizes >= _PLACES_UNLIKELY_TO_MATCH
+    by_order = defaultdict(list)
+    for stop, size in zip(np.cumsum(sizes)[long], sizes[long], strict=True):
+        places = slice(stop - size, stop)
+        if len(np.unique(rankings.rank[places])) >= _PLACES_UNLIKELY_TO_MATCH:
+            by_order[rankings.author[places].tobytes()].append(rankings.reviewer[stop - 1])
+    copies = np.array([reviewer for same in by_order.values() if len(same) > 1 for reviewer in same])
+    if not len(copies):
+        return []
+    message = f"{len(copies):,} long rankings each match another in every place, which is rare by chance."
+    action = "If they were copied, or left in the form's own order, remove them: they count as agreement."
+    return [Finding("identical_rankings", "warning", message, action, reviewers=_ids(review_set, copies))]

@@ -12,6 +12,11 @@ from worker.analysis.rankings.fits import RankingPosterior
 _LINK_CERTAINTY = 0.975
 
 
+def shows_link(slope: Floats) -> bool:
+    """Whether the draws of the slope are clearly on one side of zero."""
+    return bool(max((slope < 0).mean(), (slope > 0).mean()) >= _LINK_CERTAINTY)
+
+
 def self_bias_part(review_set: ReviewSet, posterior: RankingPosterior) -> ReportPart:
     mean, slope, spread = (
         None if posterior.uncorrected is None else estimate(posterior.class_level[:, index])
@@ -52,7 +57,7 @@ def _competence(slope: Floats) -> Finding:
     """From the model's slope. Correlating the estimates would invent a link, as they share their errors."""
     weaker_more = float((slope < 0).mean())
     action = "Take it as a pattern of the class, not as a judgement of any student."
-    if max(weaker_more, 1 - weaker_more) < _LINK_CERTAINTY:
+    if not shows_link(slope):
         message = (
             "These rankings show no clear link between self-bias and competence: the probability that "
             f"weaker students favour themselves more is {weaker_more:.0%}."

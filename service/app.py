@@ -1,7 +1,5 @@
 """The Flask application."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from flask import Flask
@@ -9,6 +7,7 @@ from flask.json.provider import DefaultJSONProvider
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from schemas.limits import MAX_BODY_BYTES
+from service import lms, lti
 from service.api import (
     analyses,
     callbacks,
@@ -67,8 +66,7 @@ def create_app(settings: Settings) -> Flask:
     register_problems(app)
     for resource in RESOURCES:
         api.register_blueprint(resource.blueprint)
-    for name, arguments in (("service.lms", (api,)), ("service.lti", (app, api))):
-        if find_spec(name) and hasattr(import_module(name), "register"):
-            import_module(name).register(*arguments)
+    lms.register(api)
+    lti.register(app, api)
     refuse_unguarded_routes(app)
     return app

@@ -104,7 +104,7 @@ def _assignments(session: Session, course: str) -> list[AssignmentState]:
 
 
 def _entry(state: AssignmentState) -> dict[str, Any]:
-    ids = {"course": state.assignment.course, "assignment": state.assignment.assignment}
+    ids: dict[str, Any] = {"course": state.assignment.course, "assignment": state.assignment.assignment}
     return ids | {
         "report_url": url_for(".show_current_report", **ids),
         "current": state.current and status_of(state.current),

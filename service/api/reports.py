@@ -6,16 +6,18 @@ from flask import Response, request
 
 from schemas.api.analyses import REPORT_FORMATS, ReportQuerySchema
 from schemas.report.document import ReportSchema
-from service.web.blueprint import Blueprint, View
+from service.web.blueprint import Blueprint
 from service.web.responses import report_response
+
+ReportView = Callable[..., Response]
 
 TEXT = {"type": "string"}
 
 
-def serves_report(blueprint: Blueprint) -> Callable[[View], View]:
+def serves_report(blueprint: Blueprint) -> Callable[[ReportView], ReportView]:
     """Passes the view its query, and describes the formats."""
 
-    def decorate(view: View) -> View:
+    def decorate(view: ReportView) -> ReportView:
         for media_type in ("text/csv", "text/html"):
             view = blueprint.alt_response(200, schema=TEXT, content_type=media_type, success=True)(view)
         view = blueprint.response(200, ReportSchema)(view)

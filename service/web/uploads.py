@@ -2,7 +2,9 @@
 
 import dataclasses
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
+from threading import Lock
 from typing import Any
 
 from schemas.api.analyses import AcceptedSchema
@@ -14,7 +16,11 @@ from service.web.context import store
 from worker.store.receipts import first_answer, keep_answer, peek_answer
 from worker.store.submissions import pack, submit
 
+LARGE_EXPORT_BYTES = 8 << 20
+
 _ACCEPTED = AcceptedSchema()
+# Reading takes many times an export's size in memory, and threads would not make it faster.
+_reading_large = Lock()
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,8 @@ def read_upload(sender: Caller, content: bytes, given_options: Mapping[str, Any]
     if sender.course is not None:
         # The saved roster spans the tenant, and a report would show it to this one course.
         defaults = dataclasses.replace(defaults, course=sender.course, roster=())
-    export = read_export(content, defaults, overrides=given_options)
+    with _reading_large if len(content) > LARGE_EXPORT_BYTES else nullcontext():
+        export = read_export(content, defaults, overrides=given_options)
     if not all(sender.may_see(review_set.course) for review_set in export.review_sets):
         raise forbidden("This key is limited to another course than the export's.")
     return export

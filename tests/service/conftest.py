@@ -5,7 +5,7 @@ import pytest
 
 from schemas.exports import read_export
 from service.app import create_app
-from tests.service.tenants import Tenant, class_csv, finish_jobs
+from tests.service.tenants import NEVER_REQUESTED, Tenant, class_csv, finish_jobs
 from worker.analysis.report import analyse
 from worker.runtime import open_store
 from worker.settings import Settings
@@ -27,7 +27,9 @@ def setting_overrides():
 @pytest.fixture
 def app(migrated_folder, tmp_path, setting_overrides):
     folder = shutil.copytree(migrated_folder, tmp_path / "data")
-    app = create_app(Settings(data_dir=folder, **setting_overrides))
+    app = create_app(
+        Settings(data_dir=folder, **{"canvas_event_keys_url": NEVER_REQUESTED} | setting_overrides)
+    )
     with closing(app.extensions["store"]):
         yield app
 

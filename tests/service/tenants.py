@@ -13,7 +13,7 @@ from worker.store.analyses import load_input
 from worker.store.database import FITS
 from worker.store.jobs import Outcome, claim_job, complete_job
 
-CALLBACK_URL = "http://127.0.0.1/never-requested"  # no worker runs, so nothing is sent
+NEVER_REQUESTED = "http://127.0.0.1:1/never-requested"  # no worker runs, so nothing is sent
 
 
 @cache
@@ -40,7 +40,7 @@ class Tenant:
     def __init__(self, app, name):
         self.client = app.test_client()
         with app.extensions["store"].writing() as session:
-            created = new_tenant(session, name, CALLBACK_URL)
+            created = new_tenant(session, name, NEVER_REQUESTED)
         self.name, self.api_key, self.webhook_secret = created.values()
         self.headers = bearer(self.api_key)
 

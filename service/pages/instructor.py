@@ -7,17 +7,15 @@ from markupsafe import Markup
 from schemas.report.document import Report
 from service.pages import overview
 from service.pages.criteria_table import correlated, criteria_columns, score_bars
-from service.pages.layout import page_templates
+from service.pages.layout import NO_TOOLBAR, page_templates
 from service.pages.people import concerned_by, directory_of
 from service.pages.plots import scatter
 from service.pages.ranking_table import ANSWER_CODES, LEADERS, ranking_columns
 from service.pages.reviewer_table import reviewer_listing, self_assessments
 from service.pages.student_table import best_first, student_listing
 
-_NO_TOOLBAR = Markup()
 
-
-def render_instructor_page(report: Report, toolbar: Markup = _NO_TOOLBAR) -> str:
+def render_instructor_page(report: Report, toolbar: Markup = NO_TOOLBAR) -> str:
     """`toolbar` is the caller's own forms and links, shown above the report."""
     directory, ranked = directory_of(report), overview.is_ranking(report)
     leaders = [student for student in best_first(report)[:LEADERS] if student["rank"]] if ranked else []

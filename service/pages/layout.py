@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from service.pages import wording
 
+NO_TOOLBAR = Markup()
 _STYLESHEETS = ("page.css", "tables.css", "plots.css", "report.css")
 
 

@@ -64,8 +64,15 @@ def split_findings(report: Report) -> tuple[list[Entry], list[Entry]]:
 
 
 def headlines(report: Report) -> list[Headline]:
-    parts = (_grades, _reliability, _instructor_agreement, _self_bias, _completion)
+    parts = (_supported_model, _grades, _reliability, _instructor_agreement, _self_bias, _completion)
     return [headline for part in parts for headline in part(report)]
+
+
+def _supported_model(report: Report) -> Iterator[Headline]:
+    goldin = report["goldin"] or {"models": ()}
+    for model in goldin["models"]:
+        if model["model"] == goldin["supported"]:
+            yield Headline("Best supported model", model["model"], f"{model['description'].capitalize()}.")
 
 
 def _grades(report: Report) -> Iterator[Headline]:

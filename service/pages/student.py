@@ -6,9 +6,11 @@ The template is given only what this module picks out, never the report, so it c
 from statistics import fmean, quantiles
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from schemas.report.document import Report
 from service.pages import overview
-from service.pages.layout import page_templates
+from service.pages.layout import NO_TOOLBAR, page_templates
 from service.pages.people import Entry, name_of
 from service.pages.plots import Axis
 
@@ -47,9 +49,9 @@ def find_student(report: Report, student_id: str) -> Entry | None:
     return found[1] if found else None
 
 
-def render_student_page(report: Report, student_id: str) -> str:
+def render_student_page(report: Report, student_id: str, toolbar: Markup = NO_TOOLBAR) -> str:
     """Raises KeyError unless `student_id` is an author or a member of a team."""
-    return StudentPages(report).render(student_id)
+    return StudentPages(report).render(student_id, toolbar)
 
 
 class StudentPages:
@@ -72,13 +74,14 @@ class StudentPages:
         """Everyone who gets a page: each member of a team, and each other author."""
         return [key for key, (reader, _) in self._readers.items() if not reader.get("members")]
 
-    def render(self, student_id: str) -> str:
+    def render(self, student_id: str, toolbar: Markup = NO_TOOLBAR) -> str:
         report = self._report
         reader, student = self._readers[student_id]
         ranked = overview.is_ranking(report)
         comparable = self._class_size >= SMALLEST_CLASS_FOR_AVERAGE
         template = page_templates().get_template("student.html")
         return template.render(
+            toolbar=toolbar,
             title=overview.title_of(report),
             context=overview.context_of(report),
             name=name_of(reader),
@@ -86,7 +89,6 @@ class StudentPages:
             converged=report["fit"]["converged"],
             level=report["interval_level"],
             status=student["status"],
-            review_count=student["review_count"],
             judged=bool(student["proficiency"]),
             ranked=ranked,
             comparable=comparable,
@@ -94,6 +96,7 @@ class StudentPages:
             rank=student["rank"] if ranked and comparable else None,
             rank_axis=Axis.around([1, self._class_size], least_step=1),
             class_size=self._class_size,
+            own_place=None if student["members"] else student["self_rank"],
             self_bias=self._reviewers.get(student_id, {}).get("self_bias"),
         )
 

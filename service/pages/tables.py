@@ -13,6 +13,7 @@ Row = dict[str, Any]
 
 _PERSON = ("id", "name", "email", "lms_user_id")
 _AUTHOR = ("status", "review_count", "peer_mean", "instructor_grade", "grade_source")
+_COMPLETION = ("reviews_done", "reviews_assigned")
 _REVIEWER_ESTIMATES = ("leniency", "self_bias", "consistency", "review_quality", "noise")
 _GRADE_DECIMALS = 2
 # Where the list separator is a semicolon or a tab, Excel starts a cell after one even inside quotes.
@@ -28,13 +29,13 @@ def report_csv(report: Report) -> bytes:
             _copied(student, _PERSON) | _copied(report, ("course", "assignment")) | _copied(student, _AUTHOR)
         )
         for name in ("grade", "proficiency", "rank"):
-            row |= _spread(name, student.get(name))
+            row |= _spread(name, student[name])
         for criterion in report["criteria"]:
             row |= _spread(f"criterion[{criterion['id']}]", (student["criteria"] or {}).get(criterion["id"]))
         if report["ranking"]:
             row |= _copied(student, ("chance_first", "chance_top_three"))
         reviewer = {} if student["members"] else reviewers.get(student["id"], {})
-        row |= _copied(reviewer, ("reviews_done", "reviews_assigned"))
+        row |= _copied(reviewer, _COMPLETION)
         for name in _REVIEWER_ESTIMATES:
             row |= _spread(name, reviewer.get(name))
         row["flags"] = " ".join(flag["code"] for flag in reviewer.get("flags", ()))
@@ -43,6 +44,10 @@ def report_csv(report: Report) -> bytes:
 
 
 def gradebook_csv(report: Report) -> bytes:
+    return _to_csv(gradebook_rows(report))
+
+
+def gradebook_rows(report: Report) -> list[Row]:
     """One row per student, team members included. An unconverged fit gives no grade of its own."""
     reviewers = {reviewer["id"]: reviewer for reviewer in report["reviewers"]}
     rows = []
@@ -50,11 +55,13 @@ def gradebook_csv(report: Report) -> bytes:
         members = student["members"]
         grade = _gradebook_grade(report, student)
         for person in members or [student]:
-            reviewing = _copied(reviewers.get(person["id"], {}), ("reviews_done", "reviews_assigned"))
+            reviewer = reviewers.get(person["id"], {})
+            quality = reviewer.get("review_quality") if report["fit"]["converged"] else None
+            reviewing = _copied(reviewer, _COMPLETION) | {"review_quality": quality and quality["mean"]}
             rows.append(
                 _copied(person, _PERSON) | {"team": student["id"] if members else None} | grade | reviewing
             )
-    return _to_csv(rows)
+    return rows
 
 
 def _gradebook_grade(report: Report, student: Entry) -> Row:

@@ -5,14 +5,23 @@ import os
 import secrets
 import signal
 import subprocess
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from urllib.parse import quote
 
+import psutil
 import requests
 from standardwebhooks import Webhook
 
-from tests.servers import Command, Endpoint, free_port, peerlens_command, wait_for
+from tests.servers import (
+    Command,
+    Endpoint,
+    PostgresServer,
+    RedisServer,
+    free_port,
+    peerlens_command,
+    wait_for,
+)
 from worker.runtime import connect
 from worker.settings import load_settings
 
@@ -83,6 +92,29 @@ class Deployment(ExitStack):
     def find(self, *words):
         return [process for command in self.commands for process in command.find(*words)]
 
+    def fit_processes(self):
+        """Each leads the group of its chains."""
+        leaders = []
+        for process in self.find(*FIT_PROCESS):
+            with suppress(ProcessLookupError):
+                leaders += [process] if os.getpgid(process.pid) == process.pid else []
+        return leaders
+
+    @contextmanager
+    def full_disk(self):
+        """Every write to a file fails, as on a full disk, in all of the service's processes."""
+
+        def limit_files(size):
+            for process in self.find():
+                with suppress(psutil.NoSuchProcess):
+                    process.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
+
+        limit_files(0)
+        try:
+            yield
+        finally:
+            limit_files(psutil.RLIM_INFINITY)
+
     def log_lines(self):
         return [json.loads(line) for line in self.log.read_text().splitlines() if line.startswith("{")]
 
@@ -94,6 +126,22 @@ class Deployment(ExitStack):
         statuses = [command.process.wait(60) for command in self.commands]
         wait_for(lambda: not self.find(), seconds=30)
         return statuses
+
+
+@contextmanager
+def deployed(folder, *, workers, **settings):
+    """The embedded set-up or, with workers, one that has a `redis` and a `postgres` of its own."""
+    with ExitStack() as stack:
+        redis = postgres = None
+        if workers:
+            redis, postgres = (
+                stack.enter_context(RedisServer()),
+                stack.enter_context(PostgresServer(durable=True)),
+            )
+            settings |= {"redis_url": redis.url, "database_url": postgres.new_database()}
+        service = stack.enter_context(Deployment(folder, workers=workers, **settings))
+        service.redis, service.postgres = redis, postgres
+        yield service
 
 
 class Client:

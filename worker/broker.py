@@ -26,7 +26,7 @@ def celery_app(settings: Settings) -> Celery:
         "socket_keepalive": True,
     }
     app.conf.update(
-        broker_url=settings.redis_url or "memory://",
+        broker_url=settings.redis_url or "memory://localhost",
         broker_transport_options=redis_options if settings.redis_url else {"polling_interval": 0.02},
         broker_use_ssl={"ssl_cert_reqs": "required"} if _uses_tls(settings) else None,
         broker_connection_retry_on_startup=True,

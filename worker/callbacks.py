@@ -44,7 +44,7 @@ class CallbackSender:
             url = callback_url(session, get_tenant(session, delivery.tenant_id))
             secrets = webhook_secrets(session, delivery.tenant_id)
         attempt = self._send(delivery, url, secrets) if url else Attempt(error="The address was removed.")
-        with logging_ids(callback_id=delivery.id, job_id=delivery.analysis_id, tenant=delivery.tenant_id):
+        with logging_ids(callback_id=delivery.id, job_id=delivery.analysis_id, tenant_id=delivery.tenant_id):
             log.info("Callback tried", extra={"status": attempt.status, "error": attempt.error})
         with self._store.writing() as session:
             deliveries.record_attempt(session, delivery, attempt)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from worker.lms.watching import pull_due_watches
+from worker.lti.transfers import forget_expired_visits, send_due_transfers
 from worker.store.database import Store
 from worker.upkeep import apply_retention, recover_lost_jobs
 
@@ -16,4 +18,8 @@ class Chore:
 CHORES = [
     Chore(recover_lost_jobs, every_seconds=1),
     Chore(apply_retention, every_seconds=600),
+    # Several of each, so that one slow site keeps nobody else waiting.
+    *[Chore(pull_due_watches, every_seconds=1)] * 4,
+    *[Chore(send_due_transfers, every_seconds=1)] * 2,
+    Chore(forget_expired_visits, every_seconds=600),
 ]

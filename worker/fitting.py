@@ -58,12 +58,11 @@ class Fitter:
         with self._store.writing() as session:
             job = jobs.claim_job(session, self._queue)
         if job is not None:
-            with logging_ids(job_id=job.id, request_id=job.request_id, tenant=job.tenant_id):
+            with logging_ids(job_id=job.id, request_id=job.request_id, tenant_id=job.tenant_id):
                 self.run(job)
 
     def run(self, job: Analysis) -> None:
         log.info("Job started", extra={"attempt": job.attempts, "model": job.model})
-        started = time.monotonic()
         try:
             with Lease(self._store, job, self._shutdown) as lease:
                 ending = self._attempt(job, lease)
@@ -71,7 +70,7 @@ class Fitter:
         except jobs.LeaseLostError:
             log.info("Job dropped: it was cancelled, erased or taken over")
         else:
-            log.info("Job ended", extra={"seconds": round(time.monotonic() - started, 3)})
+            log.info("Job ended")
 
     def _attempt(self, job: Analysis, lease: Lease) -> Ending:
         try:
@@ -94,8 +93,11 @@ class Fitter:
             lambda session: (load_input(session, job), load_corrections(session, job.assignment_id)),
         )
         deadline = self._store.settings.fit_deadline_seconds
+        started = time.monotonic()
         with self._process.job(deadline_seconds=deadline, progress=lease.progress) as sampler:
-            return jobs.Outcome.of(analyse(apply_corrections(review_set, corrections), sampler))
+            report = analyse(apply_corrections(review_set, corrections), sampler)
+        log.info("Job analysed", extra={"seconds": round(time.monotonic() - started, 3)})
+        return jobs.Outcome.of(report)
 
     def _patiently(
         self, transaction: Callable[[], AbstractContextManager[Session]], step: Callable[[Session], T]

@@ -58,5 +58,6 @@ def configure_logging(level: str) -> None:
     for package in _OUR_PACKAGES:
         logging.getLogger(package).setLevel(level)
     logging.captureWarnings(True)
-    sys.excepthook = lambda *error: logging.getLogger(__name__).critical("Crashed", exc_info=error)
-    threading.excepthook = lambda crash: sys.excepthook(*crash[:3])
+    log = logging.getLogger(__name__)
+    sys.excepthook = lambda *error: log.critical("Crashed", exc_info=error)
+    threading.excepthook = lambda crash: log.critical("A thread crashed", exc_info=crash.exc_value)

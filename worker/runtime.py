@@ -1,5 +1,8 @@
 """Opening the store as a process of the service does, and telling whether the service can work."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
 from alembic.util import CommandError
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
@@ -20,19 +23,23 @@ def connect(settings: Settings) -> Store:
 
 def open_store(settings: Settings) -> Store:
     """`connect`, with the database migrated and the key checked. Raises SettingsError."""
-    store = connect(settings)
-    try:
+    with closing(connect(settings)) as store, database_faults_explained():
         migrate(store.engine)
         with store.reading() as session:
             check_key(session)
+    return store
+
+
+@contextmanager
+def database_faults_explained() -> Iterator[None]:
+    """For an operator at a terminal."""
+    try:
+        yield
     except DBAPIError as error:
         cause = str(error.orig).strip().partition("\n")[0]
         raise SettingsError(f"Cannot use the database: {cause}") from error
     except CommandError as error:
         raise SettingsError("The database was written by a newer Peerlens. Upgrade this one.") from error
-    finally:
-        store.close()
-    return store
 
 
 def readiness(store: Store) -> dict[str, bool]:

@@ -27,7 +27,7 @@ def apply_retention(store: Store) -> None:
     for tenant in tenants:
         with suppress(NotFoundError):
             while count := _erase_batch(store, tenant.id):
-                log.info("Erased expired analyses", extra={"tenant": tenant.id, "count": count})
+                log.info("Erased expired analyses", extra={"tenant_id": tenant.id, "count": count})
 
 
 def _erase_batch(store: Store, tenant_id: str) -> int:

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 import click
 
 from schemas.errors import InputError
-from worker.runtime import open_store
+from worker.runtime import database_faults_explained, open_store
 from worker.settings import SettingsError, load_settings
 from worker.store.database import Store
 
@@ -19,7 +19,7 @@ class RefusalError(click.ClickException):
 def checked_store() -> Iterator[Store]:
     """Bad settings, bad input and unusable files end the command with their cause and status 2."""
     try:
-        with closing(open_store(load_settings())) as store:
+        with closing(open_store(load_settings())) as store, database_faults_explained():
             yield store
     except (SettingsError, InputError, OSError) as error:
         raise RefusalError(str(error)) from error

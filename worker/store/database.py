@@ -88,7 +88,7 @@ def open_engine(url: URL) -> Engine:
 
 
 def _prepare_postgresql(connection: Any, record: object) -> None:
-    connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+    connection.execute("SET idle_in_transaction_session_timeout = '30s'")
     connection.commit()
 
 

@@ -56,7 +56,7 @@ def claim_job(session: Session, queue: str) -> Analysis | None:
         if job is None:  # another worker was quicker; taking a second tenant's lock could deadlock
             return None
         tenant.served_at = job.started_at = now()
-        job.status, job.stage, job.lease = RUNNING, "Starting", new_id("lease")
+        job.status, job.stage, job.lease = RUNNING, "starting", new_id("lease")
         job.due_at = now() + timedelta(seconds=session.settings.lease_seconds)
         job.attempts += 1
         return job

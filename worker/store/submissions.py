@@ -125,4 +125,4 @@ def _next_turn(session: Session, tenant_id: str, course: str | None, large: bool
     last_of_course = func.max(case((Analysis.course.is_not_distinct_from(course), Analysis.turn)))
     turn = func.coalesce(last_of_course + 1, func.min(Analysis.turn), 0)
     query = select(turn).where(Analysis.status == QUEUED, Analysis.large == large)
-    return session.scalars(query.where(Analysis.tenant_id == tenant_id)).one()
+    return int(session.scalars(query.where(Analysis.tenant_id == tenant_id)).one())

@@ -1,0 +1,53 @@
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from schemas.corrections import Corrections, ExcludedReview
+from tests.worker.school import School, review_set
+from worker.fitting import Fitter
+from worker.runtime import open_store
+from worker.settings import Settings
+from worker.shutdown import Shutdown
+from worker.store.analyses import load_report
+from worker.store.corrections import save_corrections
+from worker.store.database import FITS
+
+
+@pytest.fixture
+def school(tmp_path):
+    with closing(open_store(Settings(data_dir=tmp_path))) as store:
+        yield School(store)
+
+
+def fit_all(school):
+    with closing(Fitter(school.store, FITS, Shutdown())) as fitter:
+        while school.read(fitter.has_work):
+            fitter.work_once()
+
+
+def test_corrections_reach_the_report_of_the_next_export(school):
+    school.analysed()
+    corrections = Corrections({"s005": 6.0}, None, (ExcludedReview("s001", "s000"),))
+    school.write(save_corrections, school.assignment(), corrections)
+    school.complete(school.claim())
+    analysis = school.submit(review_set(13))
+    fit_all(school)
+    students = {student["id"]: student for student in school.read(load_report, analysis)["students"]}
+    assert students["s005"]["instructor_grade"] == 6
+    assert (students["s001"]["review_count"], students["s002"]["review_count"]) == (2, 3)
+
+
+def test_a_fit_past_its_deadline_fails_at_once_with_that_cause(school):
+    school.store.settings = replace(school.store.settings, fit_deadline_seconds=1e-6)
+    analysis = school.submit()
+    fit_all(school)
+    assert (school.fresh(analysis).error_code, school.fresh(analysis).attempts) == ("deadline", 1)
+
+
+def test_a_fault_of_ours_is_a_stated_failure_that_quotes_no_data(school, monkeypatch):
+    monkeypatch.setattr("worker.analysis.report.analyse", lambda reviews, _: {}[reviews.authors[0]])
+    analysis = school.submit()
+    fit_all(school)
+    assert (school.fresh(analysis).status, school.fresh(analysis).error_code) == ("failed", "internal_error")
+    assert "s000" not in school.fresh(analysis).error

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from stan_models.fit_process import FitProcess
+from tests.browser import browser  # noqa: F401
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]

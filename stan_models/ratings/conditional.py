@@ -23,6 +23,9 @@ class Variances:
     def __getitem__(self, columns: slice) -> "Variances":
         return Variances(self.proficiency[columns], self.error[columns], self.leniency[columns])
 
+    def mean(self) -> "Variances":
+        return Variances(*(values.mean(axis=0, keepdims=True) for values in vars(self).values()))
+
 
 class Conditional:
     """Works on residuals [review, column, criterion], whose blank cells may hold any number.

@@ -19,6 +19,17 @@ def _at_least(covariance: Array, floor: Array) -> Array:
     return np.asarray((vectors * values.clip(min=1)[..., None, :]) @ vectors.mT)
 
 
+def overall_covariance(design: Design, scores: Array) -> Array:
+    """Of standardised scores [review, criterion] with blanks at 0, pair by pair.
+
+    Pulled towards independence, so that few reviews of many criteria leave no direction without spread.
+    """
+    filled = design.observed.astype(float)
+    guess, weight = np.eye(design.criteria), design.criteria / 2
+    pairwise = (scores.T @ scores + weight * guess) / (filled.T @ filled + weight)
+    return _at_least(pairwise, guess * weight / (design.reviews + weight))
+
+
 def estimate_variances(design: Design, scores: Array, overall: Array) -> Variances:
     """From standardised scores [review, criterion] with blanks at 0, and their covariance."""
     filled = design.observed.astype(float)

@@ -8,6 +8,7 @@ import numpy as np
 
 from stan_models.ratings.conditional import Variances
 from stan_models.ratings.design import Design, Indexes
+from stan_models.ratings.moments import overall_covariance
 from stan_models.sampler import Array
 
 PROGRAM = Path(__file__).with_name("ratings.stan")
@@ -41,7 +42,7 @@ class Problem:
         self.scores = np.nan_to_num((ratings.scores - self.origin) / self.unit)
         # Rounding's variance, capped for criteria that hardly ever leave one level.
         self.rounding = np.diag(((ratings.step / self.unit) ** 2 / 12).clip(1e-3, 0.25))
-        self.overall = _overall_covariance(self.scores, observed.mean(axis=0))
+        self.overall = overall_covariance(self.design, self.scores)
         self.rotation = _sum_and_contrasts(self.overall)
 
     def priors(self) -> dict[str, object]:
@@ -86,13 +87,6 @@ class Problem:
 
 def _symmetric(matrix: Array) -> Array:
     return (matrix + matrix.T) / 2
-
-
-def _overall_covariance(scores: Array, filled: Array) -> Array:
-    """Pulled towards independence, so that few reviews of many criteria leave no axis without spread."""
-    reviews, criteria = scores.shape
-    scaled = scores / np.sqrt(filled)
-    return (scaled.T @ scaled + criteria / 2 * np.eye(criteria)) / (reviews + criteria / 2)
 
 
 def _sum_and_contrasts(covariance: Array) -> Array:

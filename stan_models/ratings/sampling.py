@@ -7,13 +7,16 @@ import numpy as np
 from stan_models.convergence import Diagnostics, Fit, diagnose, until_converged
 from stan_models.effort import CHAINS, Effort
 from stan_models.ratings.compression import compress
-from stan_models.ratings.conditional import Conditional, Variances
+from stan_models.ratings.conditional import Conditional
 from stan_models.ratings.moments import estimate_variances, plausible_values
 from stan_models.ratings.problem import PROGRAM, Problem, Ratings
 from stan_models.sampler import SAMPLING, Array, Chains, Sampler
 
 # Of each chain's draws, those carried on to the people. Given the variances their draws are independent.
 PEOPLE_DRAWS = 250
+# With more blanks than this the moment estimates are too rough to compress at, so a short run finds a centre.
+_BLANK_SHARE_FOR_PILOT = 0.04
+_PILOT = Effort(warmup=48, draws=40, target_acceptance=0.7)
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,9 @@ def sample_ratings(
     design = problem.design
     centre = estimate_variances(design, problem.scores, problem.overall)
 
-    def attempt(effort: Effort) -> tuple[RatingDraws, Diagnostics]:
+    def run_stan(effort: Effort) -> Chains:
+        """The compression is exact at its centre, so each run moves that to the posterior mean."""
+        nonlocal centre
         chains = sampler.stan(
             PROGRAM,
             problem.priors() | compress(design, problem.scores, centre, problem.rotation, rng),
@@ -56,6 +61,13 @@ def sample_ratings(
             window=effort.warmup * 5 // 8,
             term_buffer=effort.warmup // 4,
         )
+        centre = problem.variances(_for_people(chains)).mean()
+        return chains
+
+    def attempt(effort: Effort) -> tuple[RatingDraws, Diagnostics]:
+        if design.observed.mean() < 1 - _BLANK_SHARE_FOR_PILOT:
+            run_stan(_PILOT)
+        chains = run_stan(effort)
         draws = _draw_people(problem, chains, rng, sampler)
         people = np.hstack([draws.proficiency.sum(axis=2), draws.leniency])
         by_chain = people.reshape(CHAINS, -1, people.shape[1])
@@ -74,10 +86,14 @@ def class_level(chains: Chains) -> Array:
     return np.concatenate(columns, axis=2)
 
 
+def _for_people(chains: Chains) -> dict[str, Array]:
+    return {name: np.concatenate(draws[:, :PEOPLE_DRAWS]) for name, draws in chains.values.items()}
+
+
 def _draw_people(problem: Problem, chains: Chains, rng: np.random.Generator, sampler: Sampler) -> RatingDraws:
     design = problem.design
-    values = {name: np.concatenate(draws[:, :PEOPLE_DRAWS]) for name, draws in chains.values.items()}
-    variances: Variances = problem.variances(values)
+    values = _for_people(chains)
+    variances = problem.variances(values)
     level = values["level"] @ problem.rotation
     proficiency = np.empty((len(level), design.authors, design.criteria), dtype=np.float32)
     leniency = np.empty((len(level), design.reviewers), dtype=np.float32)

@@ -13,20 +13,12 @@ from worker.analysis.estimates import numbers
 from worker.analysis.parts import ReportPart
 
 _STATUS_FINDINGS: dict[str, tuple[Severity, str, str]] = {
-    "not_submitted": (
-        "info",
-        "No work was submitted by {}, so there is no result.",
-        "Apply your own policy.",
-    ),
-    "not_reviewed": (
-        "action",
-        "No peer reviewed the work of {}, so there is no result.",
-        "Grade it yourself.",
-    ),
+    "not_submitted": ("info", "The class lacks {} that never came in.", "Apply your own policy."),
+    "not_reviewed": ("action", "No peer reviewed {}, which leaves no estimate.", "Grade that work yourself."),
     "few_reviews": (
         "warning",
-        "The result of {} rests on a single review, so it is uncertain and pulled towards the class.",
-        "Read the work yourself, or ask for another review.",
+        "Only one peer reviewed {}, so the estimate is uncertain and pulled towards the class.",
+        "Read that work yourself, or ask for another review.",
     ),
 }
 
@@ -137,10 +129,14 @@ def _listed(review_set: ReviewSet, reviews: Reviews) -> list[list[dict[str, Any]
 def _status_findings(review_set: ReviewSet, statuses: list[str]) -> list[Finding]:
     findings = []
     for status, (severity, message, action) in _STATUS_FINDINGS.items():
-        concerned = tuple(id_ for id_, own in zip(review_set.authors, statuses, strict=True) if own == status)
-        if concerned:
-            sentence = message.format(count_of(len(concerned), "student"))
-            findings.append(Finding(status, severity, sentence, action, students=concerned))
+        concerned = np.flatnonzero(np.array(statuses) == status)
+        if not len(concerned):
+            continue
+        if not np.isnan(review_set.instructor_grades[concerned]).any():
+            severity, action = "info", "Your own grade stands."
+        ids = tuple(review_set.authors[author] for author in concerned)
+        sentence = message.format(count_of(len(ids), "submission"))
+        findings.append(Finding(status, severity, sentence, action, students=ids))
     return findings
 
 

@@ -1,0 +1,1 @@
+"""Peerlens against other samplers, and whole reports from command to file."""

@@ -1,0 +1,141 @@
+"""Time to an effective sample size of 400: `python -m benchmarks.speed.against_peers`."""
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.simulation import simulate_class
+from benchmarks.speed.command import PEERLENS, seconds_of
+from benchmarks.speed.peer_main import CHAINS, DRAWS, WARMUP
+from schemas.exports import read_export
+from stan_models.convergence import MIN_ESS
+from stan_models.diagnostics import bulk_ess
+from stan_models.fit_process import FitProcess
+from stan_models.ratings.problem import Problem
+from stan_models.ratings.sampling import sample_ratings
+from worker.analysis.ratings.fit import ratings_to_fit
+
+PEERS = {"jags": "JAGS", "nutpie": "nutpie", "numpyro": "NumPyro"}
+
+
+def quantities(draws):
+    """What all samplers share, [chain, draw, quantity]: class-level parameters, and students' totals."""
+    columns = [draws["level"], np.atleast_3d(draws["leniency_sd"])]
+    for covariance in (draws["proficiency_covariance"], draws["error_covariance"]):
+        deviation = np.sqrt(np.diagonal(covariance, axis1=2, axis2=3))
+        first, second = np.tril_indices(deviation.shape[2], -1)
+        columns += [
+            deviation,
+            covariance[..., first, second] / deviation[..., first] / deviation[..., second],
+        ]
+    return np.concatenate(columns, axis=2), draws["total"]
+
+
+def fit_peerlens(ratings, problem):
+    with FitProcess() as process, process.job() as sampler, threadpool_limits(1):
+        sample_ratings(ratings, sampler, seed=0)  # loads the program, as the peers' compiling is left out
+        started = time.perf_counter()
+        fit = sample_ratings(ratings, sampler, seed=1)
+        seconds = time.perf_counter() - started
+    units = np.outer(problem.unit, problem.unit)
+    draws = {
+        "level": (fit.draws.level - problem.origin) / problem.unit,
+        "proficiency_covariance": fit.draws.proficiency_covariance / units,
+        "error_covariance": fit.draws.error_covariance / units,
+        "leniency_sd": fit.draws.leniency_sd,
+        "total": (fit.draws.proficiency - problem.origin).sum(axis=2),
+    }
+    return seconds, {name: values.reshape(CHAINS, -1, *values.shape[1:]) for name, values in draws.items()}
+
+
+def save_for_peers(problem, path):
+    names = ("author", "reviewer", "observed", "authors", "reviewers")
+    arrays = {name: getattr(problem.design, name) for name in names} | problem.priors()
+    extra = {"unit": problem.unit, "rotation": problem.rotation, "error_floor": problem.rounding}
+    np.savez(path, scores=problem.scores, **extra, **arrays)
+
+
+def least_ess(draws):
+    return float(min(bulk_ess(each).min() for each in quantities(draws)))
+
+
+def agreement(ours, theirs):
+    """Per group of quantities: the RMS gap between means in posterior sds, and the mean ratio of sds."""
+    result = {}
+    for name, own, other in zip(("class", "students"), quantities(ours), quantities(theirs), strict=True):
+        gap = (own.mean(axis=(0, 1)) - other.mean(axis=(0, 1))) / other.std(axis=(0, 1))
+        result[f"{name}_gap"] = float(np.sqrt(np.mean(gap**2)))
+        result[f"{name}_sd_ratio"] = float(np.mean(own.std(axis=(0, 1)) / other.std(axis=(0, 1))))
+    return result
+
+
+def compare(students, arguments, folder):
+    export = folder / "class.csv"
+    export.write_bytes(simulate_class(students, seed=arguments.seed).csv())
+    ratings = ratings_to_fit(read_export(export.read_bytes()).review_sets[0])
+    problem = Problem(ratings)
+    seconds, ours = fit_peerlens(ratings, problem)
+    whole = seconds_of(PEERLENS, "report", export, "--output", folder / "report.json")
+    # Peerlens gets no credit for a sample size above the target.
+    shortfall = max(1.0, MIN_ESS / least_ess(ours))
+    yield {"sampler": "Peerlens", "ess": least_ess(ours), "sampling": seconds * shortfall, "whole": whole}
+
+    save_for_peers(problem, folder / "in.npz")
+    for peer in arguments.peers:
+        module = f"benchmarks.speed.peer_{peer}"
+        whole = seconds_of(arguments.peer_python, "-m", module, folder / "in.npz", folder / "out.npz")
+        theirs = dict(np.load(folder / "out.npz"))
+        ran, ess = float(theirs["seconds"]), least_ess(theirs)
+        sampling = ran * (WARMUP + DRAWS * MIN_ESS / ess) / (WARMUP + DRAWS)
+        times = {"ran": ran, "sampling": sampling, "whole": whole - ran + sampling}
+        yield {"sampler": PEERS[peer], "ess": ess, **times, **agreement(ours, theirs)}
+
+
+def plot(rows, path):
+    import matplotlib.pyplot as plt
+
+    figure, axes = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True, layout="constrained")
+    for axis, key, title in zip(axes, ("sampling", "whole"), ("Sampling", "Whole process"), strict=True):
+        for name, marker in zip(("Peerlens", *PEERS.values()), "os^D", strict=True):
+            points = [(row["students"], row[key]) for row in rows if row["sampler"] == name]
+            axis.loglog(*zip(*points, strict=True), marker=marker, label=name)
+        sizes = sorted({row["students"] for row in rows})
+        axis.set(title=title, xlabel="Students")
+        axis.set_xticks(sizes, [f"{size:,}" for size in sizes])
+        axis.set_xticks([], minor=True)
+        axis.yaxis.set_major_formatter("{x:g}")
+        axis.grid(alpha=0.3)
+    axes[0].set_ylabel("Seconds to 400 effective draws")
+    axes[0].legend()
+    figure.savefig(path, dpi=110)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--students", type=int, nargs="+", default=[60, 300, 1500])
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--peer-python", default=sys.executable, help="one that has the `peers` extra")
+    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--plot", type=Path)
+    arguments = parser.parse_args()
+    rows = []
+    for students in arguments.students:
+        with tempfile.TemporaryDirectory() as folder:
+            for row in compare(students, arguments, Path(folder)):
+                rounded = {
+                    key: round(value, 2) if isinstance(value, float) else value for key, value in row.items()
+                }
+                rows.append({"students": students} | rounded)
+                print(json.dumps(rows[-1]), flush=True)
+    if arguments.plot:
+        plot(rows, arguments.plot)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""The rating model as the docs state it, with nothing integrated out by hand: one dense Gaussian."""
+
+import numpy as np
+from scipy import linalg, stats
+
+from benchmarks.simulation import simulate_class
+from schemas.exports import read_rows
+from stan_models.ratings.compression import compress
+from stan_models.ratings.moments import estimate_variances
+from stan_models.ratings.problem import Problem
+from worker.analysis.ratings.fit import ratings_to_fit
+
+
+def problem_of(rows):
+    return Problem(ratings_to_fit(read_rows(rows).review_sets[0]))
+
+
+def simulated_problem(students, **settings):
+    return problem_of(simulate_class(students, self_ratings=False, **settings).rows)
+
+
+class PlainModel:
+    """One row per score: score = level + proficiency + leniency + error."""
+
+    def __init__(self, problem, variances, column=0):
+        design = problem.design
+        review, criterion = np.nonzero(design.observed)
+        author = design.author[review]
+        self.scores = problem.scores[design.observed]
+        self.levels = np.eye(design.criteria)[criterion]
+        self.with_proficiency = np.kron(np.eye(design.authors), variances.proficiency[column])[
+            :, author * design.criteria + criterion
+        ]
+        pairs = np.ix_(criterion, criterion)
+        self.covariance = (author[:, None] == author) * variances.proficiency[column][pairs]
+        self.covariance += (review[:, None] == review) * variances.error[column][pairs]
+        if design.reviewer is not None:
+            reviewer = design.reviewer[review]
+            self.with_leniency = variances.leniency[column] * np.eye(design.reviewers)[:, reviewer]
+            self.covariance += (reviewer[:, None] == reviewer) * variances.leniency[column]
+
+    def log_likelihood(self):
+        """With a flat prior on the levels."""
+        root = linalg.cholesky(self.covariance, lower=True)
+        levels, scores = (
+            linalg.solve_triangular(root, each, lower=True) for each in (self.levels, self.scores)
+        )
+        residual = scores - levels @ linalg.lstsq(levels, scores)[0]
+        determinants = 2 * np.log(np.diag(root)).sum() + np.linalg.slogdet(levels.T @ levels)[1]
+        return -(determinants + residual @ residual) / 2
+
+    def posterior(self, with_scores, prior_variance):
+        """Means and variances of unknowns with this covariance with the scores, given levels of 0."""
+        gain = linalg.solve(self.covariance, with_scores.T).T
+        return gain @ self.scores, prior_variance - (gain * with_scores).sum(axis=1)
+
+
+def log_prior(priors, point):
+    def gamma(value, rate):
+        return stats.gamma.logpdf(value, priors["deviation_shape"], scale=1 / rate).sum()
+
+    def lkj(factor):
+        order = len(factor)
+        powers = order - np.arange(1, order + 1) + 2 * priors["correlation_shape"] - 2
+        return powers @ np.log(np.diag(factor))
+
+    rates = priors["deviation_rate"]
+    return (
+        gamma(point["proficiency_sd"], rates[0] / priors["spread"])
+        + gamma(point["error_sd"], rates[1] / priors["spread"])
+        + gamma(point["leniency_sd"], rates[2] / priors["leniency_spread"])
+        + lkj(point["proficiency_factor"])
+        + lkj(point["error_factor"])
+    )
+
+
+def stan_data(problem, **settings):
+    centre = estimate_variances(problem.design, problem.scores, problem.overall)
+    rng = np.random.default_rng(0)
+    return problem.priors() | compress(
+        problem.design, problem.scores, centre, problem.rotation, rng, **settings
+    )

@@ -1,0 +1,81 @@
+"""ratings.stan against the plain model's density."""
+
+import numpy as np
+import pytest
+
+from benchmarks.simulation import simulate_class
+from stan_models.ratings.moments import estimate_variances, plausible_values
+from stan_models.ratings.problem import PROGRAM
+from tests.stan_models.ratings.plain_model import (
+    PlainModel,
+    log_prior,
+    problem_of,
+    simulated_problem,
+    stan_data,
+)
+
+
+def density_errors(sampler, problem, **settings):
+    """Stan's log density less the plain model's, at points scattered like the posterior."""
+    centre = estimate_variances(problem.design, problem.scores, problem.overall)
+    points = problem.starting_values(
+        plausible_values(problem.design, centre, np.random.default_rng(1), 12)[0]
+    )
+    variances = problem.variances({name: np.array([point[name] for point in points]) for name in points[0]})
+    plain = np.array(
+        [
+            PlainModel(problem, variances, index).log_likelihood() + log_prior(problem.priors(), point)
+            for index, point in enumerate(points)
+        ]
+    )
+    sampler.compile(PROGRAM)
+    stan = sampler.call(
+        "stan_models.pystan_runner:log_densities",
+        code=PROGRAM.read_text(),
+        data=stan_data(problem, **settings),
+        points=points,
+    )
+    assert np.ptp(plain) > 1
+    return stan - plain
+
+
+def unbalanced(students, **settings):
+    return simulate_class(students, self_ratings=False, missing=0.25, half_filled=0.25, **settings).rows
+
+
+def hide(rows, reviewers):
+    return [
+        row | {"review": f"{row['author']} {row['reviewer']}", "reviewer": ""}
+        if reviewers(row["reviewer"])
+        else row
+        for row in rows
+    ]
+
+
+SMALL_CLASSES = {
+    "three criteria": unbalanced(10, criteria=3),
+    "one criterion": unbalanced(10, criteria=1),
+    "hidden reviewers": hide(unbalanced(10, criteria=3), lambda _: True),
+    "some hidden reviewers": hide(unbalanced(10, criteria=3), lambda reviewer: reviewer < "s04"),
+    "five criteria": unbalanced(14, seed=2),
+}
+
+
+@pytest.mark.parametrize("name", SMALL_CLASSES)
+def test_the_marginal_density_equals_the_plain_models_on_a_small_unbalanced_class(sampler, name):
+    assert np.ptp(density_errors(sampler, problem_of(SMALL_CLASSES[name]), keep_all_up_to=100)) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("settings", "tolerance"),
+    [({}, 0.25), ({"criteria": 1}, 0.25), ({"leniency_sd": 1.2}, 0.25), ({"half_filled": 0.6}, 0.8)],
+)
+def test_compression_changes_the_density_far_less_than_the_posterior_varies(sampler, settings, tolerance):
+    problem = simulated_problem(50, **settings)
+    assert sum(stan_data(problem)["family_size"]) > 30
+    assert density_errors(sampler, problem).std() < tolerance
+
+
+def test_what_stan_receives_does_not_grow_with_the_class():
+    small, large = (stan_data(simulated_problem(students))["form"].size for students in (100, 1000))
+    assert large < 1.5 * small

@@ -11,7 +11,7 @@ from stan_models.goldin.deviance import Dic
 from stan_models.goldin.models import POOLED
 from worker.analysis.goldin.ratings import ModelledRatings
 from worker.analysis.goldin.result import ModelResult, sign_of
-from worker.analysis.rubric.wording import in_words, quoted
+from worker.analysis.rubric.wording import TRENDS, in_words, quoted
 
 CLEAR_LEAD = 10.0  # in DIC; Spiegelhalter et al. rule a model out at about this distance
 CLEAR_GAIN = 0.1  # as a share of the cross-validated error
@@ -98,18 +98,15 @@ def _slopes(review_set: ReviewSet, ratings: ModelledRatings, result: ModelResult
     signs = np.array([sign_of(slope) for slope in result.slopes])
     model = result.posterior.model
     if not model.by_criterion:
-        trend = {1: "rises with", 0: "has no clear link with", -1: "falls with"}[int(signs[0])]
-        return f"In 5.1b your grade {trend} the peers' average rating."
-    rising, falling = (
-        [quoted(review_set, index) for index in ratings.criteria[signs == sign]] for sign in (1, -1)
-    )
-    trends = [
-        f"{verb} with {in_words(names)}" for verb, names in (("rises", rising), ("falls", falling)) if names
-    ]
+        return f"In 5.1b your grade {TRENDS[int(signs[0])]} the peers' average rating."
+    names = {
+        sign: [quoted(review_set, index) for index in ratings.criteria[signs == sign]] for sign in (1, -1)
+    }
+    trends = [f"{TRENDS[sign]} {in_words(named)}" for sign, named in names.items() if named]
     if not trends:
         return "In 5.2b no criterion has a clear weight of its own in your grade."
     hint = "; a falling slope hints that criteria overlap, or that you and the peers use different rubrics"
-    return f"In 5.2b your grade {', and '.join(trends)}{hint if falling else ''}."
+    return f"In 5.2b your grade {', and '.join(trends)}{hint if names[-1] else ''}."
 
 
 def _prediction(results: Sequence[ModelResult], baseline_rmse: float) -> str:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from schemas.findings import Finding, count_of
+from schemas.findings import Finding
 from schemas.review_set import Floats, Mask, ReviewSet
 from worker.analysis.estimates import estimates
 from worker.analysis.parts import ReportPart
 from worker.analysis.ratings.posterior import RatingPosterior
-from worker.analysis.rubric.wording import SURE, ids_of, in_words, labels_of, quoted
+from worker.analysis.rubric.wording import SURE, TRENDS, ids_of, in_words, labels_of, quoted
 
 SPARE_GRADES = 5  # beyond one for each criterion
 MOST_DRAWS = 800
@@ -98,18 +98,21 @@ def _weights_finding(review_set: ReviewSet, weights: Floats) -> Finding:
     clear = _surely(weights > 0)
     mean = weights.mean(axis=0)
     if not clear.any():
-        count = count_of(int((~np.isnan(review_set.instructor_grades)).sum()), "grade")
+        together = np.nan_to_num(weights) @ (review_set.highs - review_set.lows)[:, None]
+        sign = int(_surely(together > 0)[0]) - int(_surely(together < 0)[0])
         return Finding(
             "grade_weights_unclear",
-            "info",
-            f"From your {count}, no criterion has a clear weight of its own in your marking.",
+            "warning" if sign < 0 else "info",
+            f"Your grade {TRENDS[sign]} the peers' ratings as a whole; no criterion has a clear weight "
+            "of its own.",
             "More grades would narrow the weights; criteria that move together are hard to tell apart.",
         )
     named = [f"{mean[i]:.2f} per point of {quoted(review_set, i)}" for i in np.argsort(-mean) if clear[i]]
+    rest = "" if (clear | np.isnan(mean)).all() else "; no other criterion has a clear weight of its own"
     return Finding(
         "grade_weights",
         "info",
-        f"Your grade rises with the peers' ratings, by about {in_words(named)}.",
+        f"Your grade rises with the peers' ratings, by about {in_words(named)}{rest}.",
         "Check that the rubric's own weights say what you mean them to.",
         criteria=ids_of(review_set, clear),
     )

@@ -1,6 +1,7 @@
 """Criteria that say the same thing: in the work (redundancy), or in a reviewer's mind (halo)."""
 
 from collections.abc import Iterator
+from math import comb
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def _redundancy_findings(
     if named:
         yield Finding(
             "redundant_criteria",
-            "info",
+            "warning" if len(named) == comb(int(fitted.sum()), 2) else "info",
             f"Some criteria are so closely correlated that they pick out nearly the same students: "
             f"{in_words(named)}.",
             "Merge them, or reword them so that each asks about something different.",

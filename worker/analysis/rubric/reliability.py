@@ -97,7 +97,7 @@ def reliability_findings(review_set: ReviewSet, quality: Reliability, explained:
             criteria=ids_of(review_set, poor),
         )
     total = quality.reliability[:, -1]
-    if quality.known[-1] and (total < TARGET_RELIABILITY).mean() >= SURE:
+    if quality.known[-1] and (total.round(2) < TARGET_RELIABILITY).mean() >= SURE:
         needed = np.ceil(np.median(quality.reviews_needed[:, -1]))
         about = "about" if needed < MOST_REVIEWS_NEEDED else "at least"
         yield Finding(

@@ -7,6 +7,7 @@ from schemas.review_set import Mask, ReviewSet
 
 SURE = 0.95  # the posterior probability behind a finding
 MOST_NAMED = 3
+TRENDS = {1: "rises with", 0: "has no clear link with", -1: "falls with"}  # by the sign of a slope
 
 
 def in_words(items: Sequence[str], conjunction: str = "and") -> str:

@@ -41,3 +41,9 @@ def test_equal_grades_give_null():
     part = grade_weights_part(replace(review_set, instructor_grades=np.full(60, 150.0)), posterior)
     assert part.criteria["grade_weight"] == [None] * 3
     assert "the same" in findings_of(part)["grade_weights_unknown"].message
+
+
+@pytest.mark.parametrize(("slope", "trend"), [(1, "rises with"), (-1, "falls with")])
+def test_criteria_that_move_together_still_give_the_overall_direction(slope, trend):
+    collinear = known_class(between=exchangeable(3, 6, 0.999), slopes=[slope] * 3)
+    assert trend in findings_of(grade_weights_part(*collinear))["grade_weights_unclear"].message

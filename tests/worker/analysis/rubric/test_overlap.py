@@ -30,7 +30,7 @@ def test_a_copy_is_not_reported_twice():
 def test_many_redundant_pairs_stay_one_short_sentence():
     finding = findings_of(rubric_part(*known_class([50] * 6, exchangeable(6, 6, 0.9))))["redundant_criteria"]
     assert finding.message.endswith("and 12 more.")
-    assert len(finding.criteria) == 6
+    assert (len(finding.criteria), finding.severity) == (6, "warning")
 
 
 def test_halo_is_the_correlation_of_errors_and_not_of_proficiency():

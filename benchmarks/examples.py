@@ -26,7 +26,7 @@ def essay_class():
 
 
 def ranks(presenters=12):
-    """[presenter, ranker], from BayeSRank's model: merit, the ranker's noise, and a bias for their own talk."""
+    """[presenter, ranker], from merit, the ranker's noise, and a bias for their own talk."""
     rng = np.random.default_rng(4)
     seen = rng.normal(size=(presenters, 1)) + rng.normal(size=(presenters, presenters)) * rng.uniform(
         0.5, 1.5, presenters

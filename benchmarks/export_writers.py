@@ -1,6 +1,6 @@
 """One simulated class written in every format that Peerlens reads, for tests and timing.
 
-Each writer takes complete reviews as (author, reviewer, scores on 1-7); ids are digits, which every system allows.
+Each writer takes complete reviews as (author, reviewer, scores on 1-7), with ids made of digits.
 """
 
 import csv
@@ -194,7 +194,8 @@ def moodle_replies(reviews):
 def workshop_xml(reviews, workshop_id=5):
     form = "workshopform_accumulative"
     dimensions = "".join(
-        f'<{form}_dimension id="{n}"><description>{name}</description><grade>7</grade><weight>1</weight></{form}_dimension>'
+        f'<{form}_dimension id="{n}"><description>{name}</description>'
+        f"<grade>7</grade><weight>1</weight></{form}_dimension>"
         for n, name in enumerate(CRITERIA, 1)
     )
 
@@ -205,17 +206,20 @@ def workshop_xml(reviews, workshop_id=5):
             for n, score in enumerate(scores, 1)
         )
         return (
-            f'<assessment id="{number}"><reviewerid>{reviewer}</reviewerid><weight>1</weight><grade>50</grade>'
+            f'<assessment id="{number}"><reviewerid>{reviewer}</reviewerid>'
+            "<weight>1</weight><grade>50</grade>"
             f"<subplugin_{form}_assessment>{grades}</subplugin_{form}_assessment></assessment>\n"
         )
 
     submissions = "".join(
-        f'<submission id="{author}"><authorid>{author}</authorid><grade>50</grade><gradeover>$@NULL@$</gradeover>'
+        f'<submission id="{author}"><authorid>{author}</authorid>'
+        "<grade>50</grade><gradeover>$@NULL@$</gradeover>"
         f"<assessments>{''.join(assessment(*review) for review in received)}</assessments></submission>\n"
         for author, received in by_author(reviews).items()
     )
     return (
-        f'<?xml version="1.0" encoding="UTF-8"?>\n<activity><workshop id="{workshop_id}"><grade>80.00000</grade>'
+        f'<?xml version="1.0" encoding="UTF-8"?>\n<activity><workshop id="{workshop_id}">'
+        "<grade>80.00000</grade>"
         f"<strategy>accumulative</strategy><subplugin_{form}_workshop>{dimensions}</subplugin_{form}_workshop>"
         f"<examplesubmissions></examplesubmissions><submissions>{submissions}</submissions></workshop></activity>"
     )
@@ -254,7 +258,7 @@ ORA_HEADER = (
 
 
 def ora_details(number, scorer, kind="PE", day=2):
-    return f"Assessment #{number}\n-- scored_at: 2026-03-0{day} 10:15:00+00:00\n-- type: {kind}\n-- scorer_id: {scorer}\n"
+    return f"Assessment #{number}\n-- scored_at: 2026-03-0{day} 10:15:00\n-- type: {kind}\n-- scorer_id: {scorer}\n"
 
 
 def openedx(reviews):

@@ -10,7 +10,13 @@ from marshmallow import Schema, ValidationError, fields, post_load, validate
 from schemas import limits
 from schemas.building.account import with_counts
 from schemas.building.fitness import require_fittable
-from schemas.building.instructor import fit_scale, inferred_scale_finding, scale_of_grades, sole_weight
+from schemas.building.instructor import (
+    converted,
+    fit_scale,
+    inferred_scale_finding,
+    scale_of_grades,
+    sole_weight,
+)
 from schemas.cells import quoted
 from schemas.errors import InputError
 from schemas.findings import Finding, count_of
@@ -76,7 +82,8 @@ class CorrectionsSchema(Schema):
 
     @post_load
     def _to_corrections(self, data: dict[str, Any], **_: Any) -> Corrections:
-        return Corrections(**data | {"excluded_reviews": tuple(data.get("excluded_reviews", ()))})
+        data["excluded_reviews"] = tuple(data.get("excluded_reviews", ()))
+        return Corrections(**data)
 
 
 def check_corrections(review_set: ReviewSet, corrections: Corrections) -> None:
@@ -127,7 +134,7 @@ def _exclude(review_set: ReviewSet, excluded: set[ExcludedReview]) -> ReviewSet:
     def kept(part: Reviews | Rankings) -> Mask:
         return np.array([excluded.isdisjoint(ways) for ways in _descriptions(part, review_set)], bool)
 
-    parts = (review_set.peer, review_set.own, review_set.rankings)
+    parts: tuple[Reviews | Rankings, ...] = (review_set.peer, review_set.own, review_set.rankings)
     peer, own, places = map(kept, parts)
     dropped = [
         (part.author[~mask], part.reviewer[~mask])
@@ -162,10 +169,8 @@ def _regrade(review_set: ReviewSet, corrections: Corrections) -> ReviewSet:
         scale = scale_of_grades(entered[graded], graded, review_set)
         findings += [inferred_scale_finding(scale)] if scale else []
     if scale and before is None and not np.isnan(grades).all():
-        total = review_set.total_scale
-        grades = scale.low + scale.span * ((grades - total.low) / total.span).clip(0, 1)
-        message = f"The export's own instructor grades were converted to {scale.low:g} to {scale.high:g}."
-        findings.append(Finding("grades_converted", "warning", message, "Enter any that should differ."))
+        grades, finding = converted(grades, scale, review_set)
+        findings.append(finding)
     weight = 1.0 if scale or not review_set.rubric else sole_weight(review_set)
     grades = np.where(is_given, entered, grades / weight)
     if (graded_now := ~np.isnan(grades)).any() and (

@@ -41,12 +41,13 @@ class Grid:
         while block := list(islice(remaining, _ROWS_AT_ONCE)):
             lengths.extend(map(len, block))
             limits.enforce(len(lengths), limits.MAX_RATINGS, "rows")
+            limits.enforce(max(map(len, block)), limits.MAX_COLUMNS, "columns")
+            limits.enforce(len(seen), limits.MAX_RATINGS, "different texts")
             cells.append(np.fromiter(map(seen.__getitem__, chain.from_iterable(block)), np.int32))
         cleaned: defaultdict[str, int] = defaultdict(count().__next__)
         recode = np.array([cleaned[clean(text)] for text in seen], np.intp)
         texts = list(cleaned)
         widths = np.array(lengths, np.intp)
-        limits.enforce(int(widths.max(initial=0)), limits.MAX_COLUMNS, "columns")
         return cls(
             texts, recode[np.concatenate(cells)], np.cumsum(widths) - widths, widths, ends_mid_line, first_row
         )
@@ -61,7 +62,7 @@ class Grid:
     def rows(self, start: int = 0) -> Iterator[tuple[int, list[str]]]:
         """Each row with any text, and its number as a spreadsheet shows it."""
         for index in start + np.flatnonzero(self.filled[start:]):
-            yield int(index) + 1, self.row(index)
+            yield int(index) + 1, self.row(int(index))
 
     @cached_property
     def top(self) -> list[tuple[int, list[str]]]:
@@ -85,7 +86,7 @@ def decode(content: bytes, encoding: str = "utf-8-sig") -> str:
         return content.decode(encoding)
     except UnicodeError as error:
         raise InputError(
-            f"The file is not {encoding.removesuffix('-sig').upper()} text, a spreadsheet or a Moodle backup.",
+            f"The file is not {encoding.removesuffix('-sig').upper()} text, a spreadsheet or a backup.",
             fix="Save it as 'CSV UTF-8' or xlsx, or name its character set with the encoding option "
             "(cp1252 for a Western European Excel CSV, utf-16 for its 'Unicode Text').",
             code="wrong_encoding",
@@ -94,6 +95,9 @@ def decode(content: bytes, encoding: str = "utf-8-sig") -> str:
 
 def parse_csv(text: str, separator: str | None = None) -> Grid:
     limits.enforce(max(text.count("\n"), text.count("\r")), limits.MAX_RATINGS, "lines")
+    if text.startswith(("```", "//")):
+        problem = "The file starts with a code fence or a comment."
+        raise InputError(problem, fix="Delete such lines.", code="malformed_export", row=1)
     separator = separator or _separator(text)
     limits.enforce(text.count(separator), limits.MAX_CELLS, "cells")
     return Grid.of(_closed_rows(text, separator), ends_mid_line=not text.endswith(("\n", "\r")))
@@ -122,13 +126,23 @@ def _closed_rows(text: str, separator: str) -> Iterator[list[str]]:
 
 
 def _separator(text: str) -> str:
-    """The one that splits the most of the first rows. csv.Sniffer is misled by titles and decimal commas."""
+    """The one that splits most of the first rows, their header included.
+
+    csv.Sniffer is misled by titles, decimal commas and cells of several lines.
+    """
     if hint := re.match(r'"?sep=([,;\t|])', text):
         return hint[1]
+    sample = text[:65_536]
+    widths = {
+        separator: [len(row) for row in islice(filter(None, _split(sample, separator)), 50)]
+        for separator in SEPARATORS
+        if separator in sample
+    }
+    split = {separator: [width for width in found if width > 1] for separator, found in widths.items()}
+    share = {separator: len(split[separator]) / len(widths[separator]) for separator in widths}
 
-    def evidence(separator: str) -> tuple[int, int]:
-        widths = [len(row) for row in islice(_split(text[:65_536], separator), 50) if len(row) > 1]
-        usual = max(sorted(set(widths), reverse=True), key=widths.count, default=0)
-        return len(widths), usual
+    def evidence(separator: str) -> tuple[bool, bool, int, int]:
+        usual = max(sorted(split[separator], reverse=True), key=split[separator].count)
+        return 2 * share[separator] >= max(share.values()), usual > 2, -widths[separator].index(usual), usual
 
-    return max(SEPARATORS, key=evidence)
+    return max(filter(split.get, split), key=evidence, default=",")

@@ -1,8 +1,8 @@
 """The fields of options that have a structure, each of which also has a text form."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import Any, TypeVar
 
 from marshmallow import EXCLUDE, Schema, ValidationError, fields, post_load, validate
 
@@ -56,6 +56,15 @@ class RubricEntry:
     low: float | None = None
     high: float | None = None
     weight: float | None = None
+
+
+Entry = TypeVar("Entry", RubricEntry, Person)
+
+
+def overlaid(entry: Entry, over: Entry, **changes: Any) -> Entry:
+    """`entry` with whatever `over` states."""
+    stated = {name: value for name, value in (vars(over) | changes).items() if value is not None}
+    return replace(entry, **stated)
 
 
 class IdField(fields.String):

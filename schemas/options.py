@@ -109,11 +109,14 @@ class OptionsSchema(Schema):
         return {name: data[name] for name in data if getattr(options, name) != getattr(default, name)}
 
 
+_SCHEMA = OptionsSchema()
 OPTION_NAMES = tuple(option.name for option in dataclasses.fields(Options))
 
 
 def load_options(values: Mapping[str, Any], defaults: Options | None = None) -> Options:
     """`defaults` with the given values laid over them. Raises InputError, naming the option."""
-    given = {name: value for name, value in values.items() if value not in (None, "")}
-    loaded = load_or_refuse(OptionsSchema(), given, "option")
+    given = {name: value for name, value in values.items() if value not in (None, "", b"")}
+    if not given:
+        return defaults or Options()
+    loaded = load_or_refuse(_SCHEMA, given, "option")
     return dataclasses.replace(defaults or Options(), **{name: getattr(loaded, name) for name in given})

@@ -57,5 +57,5 @@ def _decode(value: Any) -> Any:
         case {"is": "json", "data": data}:
             return data
         case {"is": name, **held}:
-            return _CLASSES[name](**{key: _decode(item) for key, item in held.items()})
+            return _CLASSES[name](**{str(key): _decode(item) for key, item in held.items()})
     return value

@@ -99,6 +99,8 @@ class Table:
 
     def distinct(self, codes: Indexes) -> tuple[list[str], Indexes]:
         """The texts of `codes`, sorted and starting with the blank, and each code's place among them."""
+        if not codes.any():
+            return [""], codes
         used, inverse = np.unique(codes, return_inverse=True)
         texts = [self.texts[code] for code in used.tolist()]
         place = {text: index for index, text in enumerate(sorted({"", *texts}))}
@@ -106,6 +108,8 @@ class Table:
 
     def numbers(self, name: str) -> Floats:
         """[entry]: a column's numbers, NaN where blank. Each distinct text is parsed once."""
+        if name not in self.columns:
+            return np.full(len(self), np.nan)
         texts, index = self.distinct(self[name])
         parsed = [parse_number(text) for text in texts]
         if bad := [place for place, number in enumerate(parsed) if number is None]:
@@ -119,7 +123,8 @@ class Table:
             problem = f"The comma in {quoted(texts[with_comma[0]])} could mark thousands or decimals."
             fix = "Write it with a decimal point and no thousands mark."
             raise self.error(int((index == with_comma[0]).argmax()), name, problem, fix, "ambiguous_number")
-        return np.array(parsed, float)[index] + 0.0  # no -0.0
+        numbers: Floats = np.array(parsed, float)[index] + 0.0  # no -0.0
+        return numbers
 
     def error(self, entry: int, name: str, problem: str, fix: str, code: str) -> InputError:
         header = self.texts[self["header"][entry]] if name in ("score", "rank") else ""

@@ -19,6 +19,8 @@ from schemas.options import RANKING_MODELS, Options
 from schemas.review_set import Criterion, ReviewSet
 from schemas.table import Table
 
+_DEFAULT_MODELS = {"scores": "ratings", "ranks": "bayesrank"}
+
 
 def build_review_set(
     course: str | None, assignment: str | None, table: Table, format_name: str, options: Options
@@ -92,11 +94,11 @@ def _choose_model(entries: Entries, asked: str | None, ledger: Ledger) -> str:
     has = {"scores": (is_peer & entries.scored).any(), "ranks": (is_peer & entries.ranked).any()}
     if not any(has.values()):
         raise UnfittableError(
-            "There are no peer reviews: every row is blank, a self-rating, a calibration or the instructor's.",
+            "There are no peer reviews: only blanks, self-ratings, calibrations or the instructor's rows.",
             fix="Export again once peers have reviewed, and check the role and reviewer columns.",
             code="no_peer_reviews",
         )
-    model = asked or ("ratings" if has["scores"] else "bayesrank")
+    model = asked or _DEFAULT_MODELS["scores" if has["scores"] else "ranks"]
     used, other = ("ranks", "scores") if model in RANKING_MODELS else ("scores", "ranks")
     if not has[used]:
         raise UnfittableError(
@@ -109,6 +111,6 @@ def _choose_model(entries: Entries, asked: str | None, ledger: Ledger) -> str:
             "scores_and_ranks",
             "info",
             f"Peers gave both scores and ranks; this report uses their {used}.",
-            f"Set the model option to {'ratings' if other == 'scores' else 'bayesrank'} to use their {other}.",
+            f"Set the model option to {_DEFAULT_MODELS[other]} to use their {other}.",
         )
     return model

@@ -8,7 +8,7 @@ import numpy as np
 from schemas import limits
 from schemas.building.ledger import MOST_LISTED, Ledger
 from schemas.building.spellings import unify
-from schemas.cells import folded, is_missing, quoted, words
+from schemas.cells import is_missing, quoted, words
 from schemas.findings import count_of
 from schemas.review_set import Floats, Indexes, Mask
 from schemas.table import Table
@@ -113,13 +113,13 @@ def read_entries(table: Table, ledger: Ledger) -> Entries:
     limits.enforce(len(criteria) - 1, limits.MAX_CRITERIA, "criteria", "Check the criterion column.")
     labels, (label,), _, _ = unify(table, ("review",))
     is_nobody = np.array(
-        [folded(id_) == "anonymous" or (not id_.isalpha() and is_missing(id_)) for id_ in people]
+        [id_.lower() == "anonymous" or (not id_.isalpha() and is_missing(id_)) for id_ in people]
     )
     entries = Entries(
         people,
         criteria,
         labels,
-        author,
+        np.where(is_nobody[author], 0, author),
         np.where(is_nobody[reviewer], 0, reviewer),
         criterion,
         label,
@@ -152,7 +152,7 @@ def _note_spellings(merged: list[str], apart: list[str], ledger: Ledger) -> None
         ledger.note(
             "spellings_merged",
             "info",
-            f"Spellings that differ only in case or spacing were read as one, for {count_of(len(merged), 'id')}.",
+            f"Spellings that differ in case or spacing were read as one, for {count_of(len(merged), 'id')}.",
             "If they are different people, give them clearly different ids.",
             students=tuple(merged[:MOST_LISTED]),
         )
@@ -160,7 +160,7 @@ def _note_spellings(merged: list[str], apart: list[str], ledger: Ledger) -> None
         ledger.note(
             "similar_ids",
             "action",
-            f"{count_of(len(apart), 'id')} differ only in case or spacing, and were read as different people.",
+            f"{count_of(len(apart), 'id')} differ only in case or spacing, yet were kept apart.",
             "If they are the same people, spell them alike.",
             students=tuple(apart[:MOST_LISTED]),
         )

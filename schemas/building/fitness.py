@@ -24,14 +24,10 @@ def require_fittable(review_set: ReviewSet) -> None:
             for finding in review_set.findings
             if finding.rows or finding.code == "several_rounds"
         ]
+        problem = f"Peers' usable {kind} cover {count_of(len(reviewed), 'author')}: too few to say anything."
         raise UnfittableError(
-            " ".join(
-                [
-                    f"Peers' usable {kind} cover {count_of(len(reviewed), 'author')}: too few to say anything.",
-                    *causes,
-                ]
-            ),
-            fix=f"Send the whole class, with at least {limits.MIN_REVIEWED_AUTHORS} reviewed students or teams.",
+            " ".join([problem, *causes]),
+            fix=f"Send the whole class, with at least {limits.MIN_REVIEWED_AUTHORS} reviewed authors.",
             code="too_few_students",
         )
     graded = np.count_nonzero(~np.isnan(review_set.instructor_grades[reviewed]))

@@ -12,9 +12,6 @@ from schemas.building.scales import infer_grade_scale
 from schemas.findings import Finding
 from schemas.review_set import Floats, Indexes, Mask, ReviewSet, Scale
 
-# Staff may use an end of the scale that no peer did. This share of an inferred range is allowed for it.
-_LEEWAY = 0.34
-
 
 @dataclass(frozen=True)
 class _Totals:
@@ -28,10 +25,7 @@ def instructor_grades(
 ) -> tuple[Floats, Scale | None]:
     """[author] grades, and their scale: as stated in `review_set`, or None for the rubric's total."""
     staff = staff.take(staff.scored)
-    if len(review_set.rubric) == 1:
-        overall = places[staff.criterion] == 0
-    else:
-        overall = staff.criterion == 0
+    overall = (places[staff.criterion] if len(review_set.rubric) == 1 else staff.criterion) == 0
     on_rubric = ~overall & (places[staff.criterion] >= 0)
     # Criteria that no peer used are the instructor's own rubric, which counts if nothing else is there.
     own_rubric = ~overall & ~on_rubric
@@ -69,7 +63,7 @@ def inferred_scale_finding(scale: Scale) -> Finding:
     return Finding(
         "instructor_scale_inferred",
         "info",
-        f"The instructor's grades are on a scale of their own, inferred to be {scale.low:g} to {scale.high:g}.",
+        f"The instructor's grades have their own scale, inferred to be {scale.low:g} to {scale.high:g}.",
         "If that is wrong, give the instructor_scale option.",
     )
 
@@ -78,44 +72,56 @@ def _totals(
     staff: Entries, places: Indexes | None, review_set: ReviewSet, cohort: Cohort, ledger: Ledger
 ) -> _Totals:
     """With `places`, the scores are by the peers' criteria; without, they simply add up."""
-    scale = review_set.instructor_scale
-    within = np.ones(len(staff), bool)
+    weights: Floats = review_set.weights
+    on_peer_scale = False
     if places is None:
-        is_sole = len(named(staff.criteria, staff.criterion)) < 2
-        column, first = group(staff.criterion * (not is_sole))
+        column, first = group(staff.criterion * (len(named(staff.criteria, staff.criterion)) > 1))
         weights = np.ones(len(first))
     else:
-        column, weights = places[staff.criterion], review_set.weights
-        within = _within(staff.score, review_set.lows[column], review_set.highs[column], review_set)
-    uses_peer_scale = places is not None and within.mean() > 0.8
-    if uses_peer_scale:
+        column = places[staff.criterion]
+        on_peer_scale = (staff.score > review_set.highs[column]).sum() < max(2, len(staff) / 8)
+    if on_peer_scale:
+        lows, highs = _tolerated(review_set)
+        within = (staff.score >= lows[column]) & (staff.score <= highs[column])
         _discard_off_scale(staff.take(~within), ledger)
         staff, column = staff.take(within), column[within]
 
     turn = pairing(staff, (staff.reviewer == 0) & (staff.label == 0))
     review, first = group(staff.author, staff.reviewer, staff.label, turn)
-    totals = score_matrix(staff, review, column, len(weights), ledger)[:, weights > 0].clip(-1e12, 1e12)
-    totals = totals @ weights[weights > 0]
-    author = cohort.author_index[staff.author[first]]
-    complete = ~np.isnan(totals)
-    reason = "by staff from reviews that lack a criterion, and so have no total"
+    scores = score_matrix(staff, review, column, len(weights), ledger).clip(-1e12, 1e12)
+    totals = scores[:, weights > 0] @ weights[weights > 0]
+    author, complete = cohort.author_index[staff.author[first]], ~np.isnan(totals)
     if len(weights) > 1:
+        reason = "by staff from reviews that lack a criterion, and so have no total"
         ledger.discard(staff.take(~complete[review]), "incomplete_grade", reason, "Fill them in.", "warning")
 
-    is_by_criterion = len(weights) > 1 and (scale is not None or not uses_peer_scale)
-    if is_by_criterion and (
-        2 * (totals > scale.high).sum() > complete.sum() if scale else places is not None
-    ):
+    scale = review_set.instructor_scale
+    if on_peer_scale:
+        if scale and not 2 / 3 < scale.high / (review_set.total_scale.high or 1) < 3 / 2:
+            totals, finding = converted(totals, scale, review_set)
+            ledger.findings.append(finding)
+    elif 2 * (totals > scale.high).sum() > complete.sum() if scale else places is not None:
         totals = totals / weights.sum()  # each criterion, not their sum, is on the instructor's scale
-    if scale is None and not uses_peer_scale:
-        scale = scale_of_grades(totals[complete], author[complete], review_set, on_total=places is None)
-    fits = complete if uses_peer_scale and scale is None else fit_scale(totals, scale, review_set)
+    if not (scale or on_peer_scale):
+        may_be_total = places is None
+        scale = scale_of_grades(totals[complete], author[complete], review_set, may_be_total)
+    fits = fit_scale(totals, scale, review_set)
     _discard_off_scale(staff.take((complete & ~fits)[review]), ledger)
     counts = np.bincount(author[fits], minlength=len(cohort.authors))
     grades = np.bincount(author[fits], totals[fits], len(counts)) / np.where(counts, counts, np.nan)
-    if scale is None and places is None:
+    if scale is None:
         grades = grades * sole_weight(review_set)
     return _Totals(np.round(grades, 9), scale, staff.take(fits[review]))
+
+
+def converted(totals: Floats, scale: Scale, review_set: ReviewSet) -> tuple[Floats, Finding]:
+    """Totals of the rubric, stretched over `scale`."""
+    total = review_set.total_scale
+    message = f"The instructor's totals on the rubric were stretched over {scale.low:g} to {scale.high:g}."
+    finding = Finding(
+        "grades_converted", "warning", message, "Give overall grades to convert them otherwise."
+    )
+    return scale.low + scale.span * ((totals - total.low) / total.span).clip(0, 1), finding
 
 
 def sole_weight(review_set: ReviewSet) -> float:
@@ -129,29 +135,25 @@ def scale_of_grades(
     """The scale that overall grades seem to be on; None for the rubric's total, if that is possible."""
     if not (review_set.rubric and on_total):
         return infer_grade_scale(grades, None, 0.0)
-    weights, total = review_set.weights / sole_weight(review_set), _unweighted_total(review_set)
+    weights = review_set.weights / sole_weight(review_set)
+    total = Scale(float(weights @ review_set.lows), float(weights @ review_set.highs))
     peer_totals = review_set.peer.scores[np.isin(review_set.peer.author, author)] @ weights
     known = peer_totals[~np.isnan(peer_totals)]
     return infer_grade_scale(grades, total, float(known.mean()) if len(known) else 0.0)
 
 
-def _unweighted_total(review_set: ReviewSet) -> Scale:
-    total, weight = review_set.total_scale, sole_weight(review_set)
-    return Scale(total.low / weight, total.high / weight)
-
-
 def fit_scale(grades: Floats, scale: Scale | None, review_set: ReviewSet) -> Mask:
-    if scale:
-        return (grades >= scale.low) & (grades <= scale.high)
-    total = _unweighted_total(review_set)
-    return _within(grades, np.array(total.low), np.array(total.high), review_set)
+    if scale is None:
+        low, high = (ends @ review_set.weights / sole_weight(review_set) for ends in _tolerated(review_set))
+        scale = Scale(float(low) - 1e-6, float(high) + 1e-6)
+    return (grades >= scale.low) & (grades <= scale.high)
 
 
-def _within(scores: Floats, lows: Floats, highs: Floats, review_set: ReviewSet) -> Mask:
-    leeway = _LEEWAY * (highs - lows) * any(criterion.inferred for criterion in review_set.rubric) + 1e-9
-    floor = np.where(lows >= 0, np.maximum(lows - leeway, 0), lows - leeway)
-    within: Mask = (scores >= floor) & (scores <= highs + leeway)
-    return within
+def _tolerated(review_set: ReviewSet) -> tuple[Floats, Floats]:
+    """[criterion] lows and highs for staff, who may use an end of an inferred scale that no peer did."""
+    lows, highs = review_set.lows, review_set.highs
+    leeway = np.maximum(1, (highs - lows) / 10) * [criterion.inferred for criterion in review_set.rubric]
+    return np.maximum(lows - leeway, np.where(lows < 0, -np.inf, 0)), highs + leeway
 
 
 def _discard_off_scale(staff: Entries, ledger: Ledger) -> None:

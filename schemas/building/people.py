@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from schemas.building.entries import (
 from schemas.building.ledger import MOST_LISTED, Ledger, listed_rows
 from schemas.cells import folded, spelling_key
 from schemas.findings import count_of
+from schemas.option_fields import overlaid
 from schemas.review_set import HIDDEN, Indexes, Mask, Person
 
 _STAFF_NAME = re.compile(rf"(?:{'|'.join(word for word in STAFF_WORDS if word != 'ta')})[ _-]?\d*")
@@ -51,8 +52,7 @@ def match_roster(people: list[str], exported: Iterable[Person], given: tuple[Per
     roster = {person.id: person for person in exported}
     for person in sorted(given, key=lambda person: person.id):
         id_ = in_export(person.id, person.email) or person.id
-        stated = asdict(person) | {"id": id_, "team": in_export(person.team)}
-        roster[id_] = replace(roster.get(id_, person), **{k: v for k, v in stated.items() if v is not None})
+        roster[id_] = overlaid(roster.get(id_, person), person, id=id_, team=in_export(person.team))
     return [roster[id_] for id_ in sorted(roster)]
 
 
@@ -78,7 +78,7 @@ def assign_roles(entries: Entries, roster: list[Person], ledger: Ledger) -> Entr
         ledger.note(
             "peer_is_author",
             "warning",
-            f"Read {count_of(int(mislabelled.sum()), 'peer score')} for the reviewer's own work as self-ratings.",
+            f"Read {count_of(int(mislabelled.sum()), 'peer score')} for one's own work as self-ratings.",
             "Check the ids in these rows.",
             rows=listed_rows(entries.row[mislabelled]),
             **entries.take(mislabelled).concerned(),

@@ -17,8 +17,9 @@ def gather_rankings(entries: Entries, cohort: Cohort, ledger: Ledger) -> tuple[R
     blank = cohort.reviewer_index[entries.reviewer[first[size == 0]]]
     entries, ranking = entries.take(entries.ranked), ranking[entries.ranked]
     for entry in np.flatnonzero(occurrence(ranking, entries.author))[:1]:
+        author = quoted(entries.people[entries.author[entry]])
         raise InputError(
-            f"{ranker(entries, entry)} ranks {quoted(entries.people[entries.author[entry]])} twice in one ranking.",
+            f"{ranker(entries, entry)} ranks {author} twice in one ranking.",
             fix="Keep one row; if these are separate rankings, tell them apart with a review column.",
             code="ranked_twice",
             row=int(entries.row[entry]) or None,

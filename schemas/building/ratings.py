@@ -145,7 +145,7 @@ def note_odd_reviews(review_set: ReviewSet, ledger: Ledger) -> None:
 
     blank = np.isnan(peer.scores)
     note(
-        ((peer.scores == 0) | blank).all(axis=1) & (review_set.lows >= 0).all(),
+        np.all(((peer.scores == 0) | blank) & (review_set.lows >= 0), axis=1),
         "all_zero_reviews",
         "action",
         "Every score is zero in {}, which can mean missing work or a rubric saved by mistake.",

@@ -1,6 +1,6 @@
 """The rubric: what was stated about each criterion, and what its scores imply."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from schemas.building.ledger import Ledger
 from schemas.building.scales import infer_scales
 from schemas.cells import listing, quoted, spelling_key
 from schemas.errors import UnfittableError
-from schemas.option_fields import RubricEntry
+from schemas.option_fields import RubricEntry, overlaid
 from schemas.options import Options
 from schemas.review_set import Criterion, Floats, Indexes, Scale
 
@@ -79,8 +79,7 @@ def _stated(
         if place is None:
             unused.append(entry.id)
             continue
-        given = {key: value for key, value in asdict(entry).items() if value is not None}
-        stated[place] = replace(stated.get(place, entry), **given | {"id": names[place] or entry.id})
+        stated[place] = overlaid(stated.get(place, entry), entry, id=names[place] or entry.id)
         matched.add(place)
     unlisted = [names[place] for place in np.flatnonzero(uses) if place and place not in matched]
     if unused and not matched:
@@ -135,10 +134,11 @@ def _note_inferred(rubric: tuple[Criterion, ...], ledger: Ledger) -> None:
         return
     shared = len(ranges) == len(rubric) and len(set(ranges.values())) == 1
     each = ", ".join(f"{text} for {quoted(criterion.label)}" for criterion, text in ranges.items())
+    scales = ranges[rubric[0]] if shared else each
     ledger.note(
         "scale_inferred",
         "info",
-        f"No scale was stated, so it was inferred from the peers' scores: {ranges[rubric[0]] if shared else each}.",
+        f"The scale was inferred from the peers' scores: {scales}.",
         "If that is wrong, give the scale or rubric option.",
         criteria=() if shared else tuple(criterion.id for criterion in ranges),
     )

@@ -14,7 +14,7 @@ _ENOUGH_TO_DOUBT = 6  # fewer scores cannot show that one of them is a slip
 
 
 def plausible(scores: Floats, known_top: float = 0.0) -> Mask:
-    """[score]: False for rare slips, such as 55 or -1 among scores of 1 to 5. Up to `known_top` is no slip."""
+    """[score]: False for rare slips above `known_top` or below zero: 55 or -1 among scores of 1 to 5."""
     kept: Mask = np.abs(scores) <= limits.MAX_SCORE
     if kept.sum() < _ENOUGH_TO_DOUBT:
         return kept

@@ -1,5 +1,6 @@
 """One id typed in several ways, such as 'Ann Lee' and 'ann lee'."""
 
+import re
 from collections import defaultdict
 
 import numpy as np
@@ -11,6 +12,7 @@ from schemas.table import Table
 
 # Ids are opaque, so 'aB' and 'Ab' may be two students. A slip is this much rarer than the usual spelling.
 _SLIP_SHARE = 0.5
+_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
 
 
 def unify(
@@ -20,7 +22,9 @@ def unify(
     other spellings, and look-alikes that were kept apart."""
     ids, index = table.distinct(np.concatenate([table[name] for name in names]))
     columns = np.split(index, len(names))
-    _check_lengths(table, names, ids, columns)
+    if len(ids) == 1:
+        return ids, columns, [], []
+    _check_ids(table, names, ids, columns)
     alike = defaultdict(list)
     for place, text in enumerate(ids):
         alike[spelling_key(text)].append(place)
@@ -46,10 +50,15 @@ def unify(
     )
 
 
-def _check_lengths(table: Table, names: tuple[str, ...], ids: list[str], columns: list[Indexes]) -> None:
-    too_long = [place for place, text in enumerate(ids) if len(text) > limits.MAX_ID_LENGTH]
-    for name, column in zip(names, columns, strict=True):
-        for entry in np.flatnonzero(np.isin(column, too_long))[:1]:
-            problem = f"{quoted(ids[column[entry]])} is longer than {limits.MAX_ID_LENGTH} characters."
-            fix = "Shorten it, and look for a stray quotation mark."
-            raise table.error(entry, name, problem, fix, "id_too_long")
+def _check_ids(table: Table, names: tuple[str, ...], ids: list[str], columns: list[Indexes]) -> None:
+    for place, text in enumerate(ids):
+        if len(text) > limits.MAX_ID_LENGTH:
+            problem = f"{quoted(text)} is longer than {limits.MAX_ID_LENGTH} characters."
+            fix, code = "Shorten it, and look for a stray quotation mark.", "id_too_long"
+        elif _ROUNDED_ID.fullmatch(text):
+            problem = f"A spreadsheet has rounded the id {quoted(text)}, so several ids may have become one."
+            fix, code = "Use the original export, or format the column as text before saving.", "rounded_id"
+        else:
+            continue
+        which, entry = np.argwhere(np.array(columns) == place)[0]
+        raise table.error(entry, names[which], problem, fix, code)

@@ -12,12 +12,15 @@ from schemas.review_set import Floats, Indexes, Mask
 
 _TOTAL = re.compile(r"^(grand )?(totals?|sum|raw score)\b|\b(total|sum)( score| points)?$")
 _NOT_A_CRITERION = re.compile(
-    r"^(id|timestamp|date|avg|average|mean|median|number|num|n|unnamed|comments?)\b(?! of (sources|references))"
+    # By the first word,
+    r"^(id|timestamp|date|avg|average|mean|median|num|n|unnamed|comments?|time (spent|taken|on))\b"
+    # the last,
     r"|\b(ids?|uid|number|no|s|count|average|avg|mean|median|percent|percentage|timestamp|date|at|email|name"
     r"|comments?|remarks?|notes?|penalty|weight|index|rci|deviation|minutes|seconds|ip)( \d+)?$"
-    r"|^(\w+ )?(time|feedback|grade|attempt|version|section|year|status|state|duration)$|^time (spent|taken|on)"
-    r"|^(score|final score|overall score|weighted score|points|row|class|group|team|term|semester|week|age|late"
-    r"|words|pages|completed|submitted|reviewer \w+|author \w+|review accuracy|student|submission)$"
+    # or the whole.
+    r"|^(\w+ )?(time|feedback|grade|attempt|version|section|year|status|state|duration)$"
+    r"|^(score|final score|weighted score|points|row|class|group|team|term|semester|week|age|late|words"
+    r"|pages|completed|submitted|reviewer \w+|author \w+|review accuracy|student|submission)$"
 )
 _MAXIMUM = re.compile(
     r"(?:[(\[] ?(?:(?P<low>\d{1,6}) ?(?:-|to) ?|/ ?|out of |max\.?:? ?)?(?P<high>\d{1,6}(?:[.,]\d{1,6})?)"
@@ -61,7 +64,7 @@ class Column:
 def choose(columns: list[Column], reviewer: Indexes) -> list[Column]:
     chosen = [column for column in columns if _could_be_rating(column, reviewer)]
     for column in chosen if len(chosen) > 2 else ():
-        if is_derived(column, [other for other in chosen if other is not column]):
+        if _is_derived(column, [other for other in chosen if other is not column]):
             return [other for other in chosen if other is not column]
     return chosen
 
@@ -97,7 +100,18 @@ def agreement(total: Column, parts: list[Column]) -> tuple[Mask, Mask]:
     return checkable, is_mean if is_fractional and is_mean.sum() > is_sum.sum() else is_sum
 
 
-def is_derived(total: Column, parts: list[Column]) -> bool:
+def sums_up(score: Column, parts: list[Column]) -> bool:
+    """Whether a score column is the criteria's sum or mean, or follows them as a weighted total would."""
+    numbers = np.array([score.numbers, *(part.numbers for part in parts)]).clip(-1e9, 1e9)
+    numbers = numbers[:, ~np.isnan(numbers).any(axis=0)]
+    if len(parts) < 2 or numbers.shape[1] < len(parts) + _ENOUGH_ROWS:
+        return _is_derived(score, parts)
+    centred = numbers - numbers.mean(axis=1, keepdims=True)
+    residuals = centred[0] - np.linalg.lstsq(centred[1:].T, centred[0])[0] @ centred[1:]
+    return bool(residuals @ residuals < 0.05 * centred[0] @ centred[0])
+
+
+def _is_derived(total: Column, parts: list[Column]) -> bool:
     checkable, agrees = agreement(total, parts)
     has_parts = sum(bool(np.nansum(np.abs(part.numbers.clip(-1, 1)))) for part in parts) > 1
     return has_parts and bool(agrees.sum() >= max(3, 0.9 * checkable.sum()))

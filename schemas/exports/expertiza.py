@@ -13,7 +13,7 @@ from schemas.option_fields import RubricEntry
 from schemas.table import Context, Table
 
 _AUTHORS = ("reviewee team student name", "team id author id")
-_DIVIDER = re.compile(r"(?i)round (\w{1,9}) ?- ?(\w{1,60})")
+_DIVIDER = re.compile(r"(?i)round (\w{1,9}) ?[-\u2013] ?(\w{1,60})")
 _ROLES = {"reviewresponsemap": "", "selfreviewresponsemap": "self"}
 
 
@@ -43,8 +43,7 @@ def read(grid: Grid) -> Table:
     entries, rubric, skipped = [], {}, set()
     round_name, kind = "", "ReviewResponseMap"
     for row, record in records(grid, header):
-        cells = list(record.values())
-        if "---" in cells and (divider := next(filter(None, map(_DIVIDER.fullmatch, cells)), None)):
+        if "---" in record.values() and (divider := _DIVIDER.search(" ".join(record.values()))):
             round_name, kind = "" if folded(divider[1]) == "nil" else divider[1], divider[2]
         elif folded(kind) not in _ROLES:
             skipped.add(kind)

@@ -1,7 +1,7 @@
 """Tables with several reviews in a row, as forms give them, restacked to one review per row."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -141,10 +141,10 @@ def _stacked(
 
 def _aliases(roster: tuple[Person, ...]) -> dict[str, str]:
     """A roster id by each id, name and email that only one person has."""
-    owners = defaultdict(Counter[str])
+    owners = defaultdict(set)
     for person in roster:
         for alias in filter(None, (person.id, person.name, person.email)):
-            owners[spelling_key(alias)][person.id] += 1
+            owners[spelling_key(alias)].add(person.id)
     return {alias: next(iter(ids)) for alias, ids in owners.items() if len(ids) == 1}
 
 

@@ -97,6 +97,10 @@ class Header:
     places: dict[str, int]  # our column -> its cell
 
     @property
+    def has_score(self) -> bool:
+        return "score" in self.places or "rank" in self.places
+
+    @property
     def is_form(self) -> bool:
         return not _FORM_TIMES.isdisjoint(map(words, self.cells))
 
@@ -129,7 +133,11 @@ def records(grid: Grid, header: Header) -> Iterator[tuple[int, defaultdict[str, 
 
 def find_header(grid: Grid, options: Options) -> Header:
     """The first row, below any titles, that names the most of our columns, or else is the widest."""
-    found = [Header(row, cells, column_places(cells, options)) for row, cells in grid.top]
+    found = []
+    for row, cells in grid.top:
+        found.append(Header(row, cells, column_places(cells, options)))
+        if "author" in found[-1].places and found[-1].has_score:
+            break
     widest = max(sum(map(bool, header.cells)) for header in found)
     full = [header for header in found if len(header.places) > 1 or 2 * sum(map(bool, header.cells)) > widest]
     header = max(full, key=lambda header: len(header.places))
@@ -222,4 +230,4 @@ def data_rows(grid: Grid, header: Header) -> Indexes:
     again = np.full(len(rows), len(header.places) > 1)
     for place in header.places.values():
         again &= grid.column(place, rows) == grid.codes[grid.starts[header.row - 1] + place]
-    return rows[~again]
+    return rows.compress(~again)

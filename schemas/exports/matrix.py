@@ -1,4 +1,4 @@
-"""A matrix of ranks or scores. As on the BayeSRank poster, rows are authors unless something says otherwise."""
+"""A matrix of ranks or scores. As on the BayeSRank poster, rows are authors by default."""
 
 import re
 from dataclasses import dataclass, replace
@@ -31,12 +31,10 @@ class Matrix:
 def find(grid: Grid, *, is_asked_for: bool) -> Matrix | None:
     if len(grid) > limits.MAX_COLUMNS:
         return None
-    wide_enough = [(row, cells) for row, cells in grid.top if sum(map(bool, cells)) >= 3]
-    for row, cells in wide_enough[:2]:
-        matrix = _bare(grid, row, cells) or _labelled(grid, row, cells)
-        if matrix and (is_asked_for or _is_evident(matrix)):
-            return matrix
-    return None
+    widest = max(grid.filled[row - 1] for row, _ in grid.top)
+    row, cells = next((row, cells) for row, cells in grid.top if 2 * grid.filled[row - 1] > widest)
+    matrix = _bare(grid, row, cells) or _labelled(grid, row, cells)
+    return matrix if matrix and (is_asked_for or _is_evident(matrix)) else None
 
 
 def _cut(
@@ -74,14 +72,21 @@ def _labelled(grid: Grid, row: int, cells: list[str]) -> Matrix | None:
         return None
     if cells[0] and (grid.widths[rows] == len(cells) + 1).all() and grid.column(len(cells), rows).any():
         cells = ["", *cells]  # R writes no corner cell
-    margin = next((place for place in range(len(cells)) if grid.column(place, rows).any()), 0)
+    answered = [(place, grid.column(place, rows)) for place in range(len(cells))]
+    answered = [(place, codes[codes > 0]) for place, codes in answered if codes.any()]
+    # A column of text is the labels or, beside them, remarks.
+    is_text = {
+        place: all(parse_number(grid.texts[c]) is None for c in codes[:3]) for place, codes in answered
+    }
+    ends = [*is_text][:1] + [*is_text][-1:] or [0]
+    margin = ends[-1] if is_text.get(ends[-1]) and not is_text[ends[0]] and not cells[ends[-1]] else ends[0]
     labels = [grid.texts[code] for code in grid.column(margin, rows)]
-    kept = [bool(label) and words(label) not in SUMMARY_WORDS for label in labels]
+    kept = [bool(label) and label.lower() not in SUMMARY_WORDS for label in labels]
     labels = [label for label, keep in zip(labels, kept, strict=True) if keep]
     columns = [
         place
         for place, cell in enumerate(cells)
-        if place > margin and cell and words(cell) not in SUMMARY_WORDS
+        if place != margin and cell and not is_text.get(place) and words(cell) not in SUMMARY_WORDS
     ]
     names = [cells[place] for place in columns]
     matrix = _cut(grid, cells[margin], (labels, names), rows[kept], columns)

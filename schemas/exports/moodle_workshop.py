@@ -134,7 +134,7 @@ def _roles_unknown(reviewers: list[str]) -> Finding:
     return Finding(
         "roles_unknown",
         "warning",
-        f"The export has no roles, so {count_of(len(reviewers), 'reviewer')} with no submission counted as peers.",
+        f"With no roles given, {count_of(len(reviewers), 'reviewer')} with no submission counted as peers.",
         "If any is a teacher, back up the whole course with role assignments, or exclude their reviews.",
         reviewers=tuple(reviewers),
     )

@@ -139,7 +139,8 @@ def _shape(lines: list[tuple[str, str]]) -> tuple[str, ...]:
 
 def _criterion_names(texts: list[list[str]]) -> list[str]:
     """A label can hold ': ' too, so it is what all its lines share. Labels can be blank or repeat."""
-    labels = [text_of(commonprefix(column).rpartition(":")[0][:200]) for column in texts]
+    shared = [commonprefix(column) for column in texts]  # noqa: RUF071 (these are no paths)
+    labels = [text_of(prefix.rpartition(":")[0][:200]) for prefix in shared]
     times = Counter(map(folded, labels))
     return [
         label if label and times[folded(label)] == 1 else f"{label or 'Criterion'} ({place})"

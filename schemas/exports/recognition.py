@@ -89,6 +89,8 @@ def _read_binary(content: bytes, options: Options) -> Reading:
 def _read_grid(grid: Grid, options: Options) -> Reading:
     if not grid.top:
         raise _empty()
+    if options.format in _BY_HEADERS and tabular.is_native(grid):
+        return Reading(*tabular.read(grid, options), options)
     for name, recognises, read in (
         ("openedx", openedx.recognises, openedx.read),
         ("teammates", teammates.recognises, lambda grid: teammates.read(grid, options.values)),
@@ -106,8 +108,7 @@ def _read_grid(grid: Grid, options: Options) -> Reading:
             fix="Leave the format option out, or export the file again.",
             code="wrong_format",
         )
-    name, table = tabular.read(grid, options)
-    return Reading(name, table, options)
+    return Reading(*tabular.read(grid, options), options)
 
 
 def _empty() -> InputError:

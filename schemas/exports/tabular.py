@@ -21,6 +21,12 @@ _A_STUDENT = re.compile(r"((student|user|last|first|full) )?(id|name|email)|stud
 _MAPPING = "or say which they are with the columns option, such as author=Writer,score=Points."
 
 
+def is_native(grid: Grid) -> bool:
+    """Whether the first row is the design's own header, so that no other reader need look."""
+    first = grid.top[0][1]
+    return "author" in first and ("score" in first or "rank" in first)
+
+
 def read(grid: Grid, options: Options) -> tuple[str, Table]:
     """The format's name, and the table."""
     header = find_header(grid, options)
@@ -43,19 +49,20 @@ def _read(grid: Grid, header: Header, options: Options) -> tuple[str, Table]:
             raise _summary(header)
         raise _missing("author", header, grid)
     rows = data_rows(grid, header)
-    has_score = "score" in places or "rank" in places
-    is_long = has_score and (
+    if not len(rows):
+        return "table", Table.of((), ())
+    is_long = header.has_score and (
         "criterion" in places or options.format == "table" or bool({"score", "rank"} & options.columns.keys())
     )
     layout = None
     if "criteria" in options.columns or not (is_long or "criterion" in places):
         layout = wide.find(grid, header, rows, options)
-    is_our_own = has_score and not layout and words(header.cells[places["author"]]) == "author"
+    is_our_own = header.has_score and not layout and words(header.cells[places["author"]]) == "author"
     if len(rows) > 1 and not is_our_own and _has_one_row_each(grid, header, rows):
         raise _summary(header)
     if layout:
         return "wide", wide.read(grid, layout)
-    if not has_score:
+    if not header.has_score:
         raise _missing("score", header, grid)
     table = long.read(grid, header, rows)
     others = [

@@ -92,7 +92,7 @@ def _scan(grid: Grid) -> tuple[dict[str, str], list[_Question]]:
     for row, cells in grid.rows():
         cells = [*cells[margin:], "", ""]
         first, is_short = folded(cells[0]), not any(cells[2:])
-        if is_short and (number := _QUESTION.fullmatch(first)):
+        if number := _QUESTION.fullmatch(folded(next(filter(None, cells), ""))):
             questions.append(_Question(f"Q{number[1]}", cells[1], row))
         elif first.startswith("participants who have not responded"):
             break
@@ -100,6 +100,9 @@ def _scan(grid: Grid) -> tuple[dict[str, str], list[_Question]]:
             # These rows are written without quotes, so a comma in the name splits it.
             about[first] = ", ".join(filter(None, cells[1:]))
         elif "giver s email" in (words(cell) for cell in cells if cell[:5].lower() == "giver"):
+            if questions[-1].header:
+                problem = "This table of answers has no 'Question' row above it."
+                raise InputError(problem, fix="Download the results again.", code="malformed_export", row=row)
             questions[-1].header = [words(cell).replace("full name", "name") for cell in cells]
         elif not questions[-1].header:
             questions[-1].statistics.append(cells)
@@ -190,7 +193,7 @@ def _unweighted_points(question: _Question, choices: dict[str, str], values: str
         raise InputError(
             f"The rubric of {question.id} has no weights, so the file does not say whether "
             f"{quoted(choices[min(choices)])} is better or worse than the choices after it.",
-            fix="Download it with weights and statistics, or set the values option to best-first or best-last.",
+            fix="Download it with weights, or set the values option to best-first or best-last.",
             code="ambiguous_values",
             row=question.row,
         )

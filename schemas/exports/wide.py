@@ -8,7 +8,7 @@ import numpy as np
 from schemas import limits
 from schemas.building.ledger import listed_rows
 from schemas.cells import listing, spelling_key, words
-from schemas.exports.criterion_columns import Column, agreement, choose, is_derived
+from schemas.exports.criterion_columns import Column, agreement, choose, sums_up
 from schemas.exports.headers import Header
 from schemas.findings import Finding, count_of
 from schemas.grid import Grid
@@ -45,8 +45,10 @@ def find(grid: Grid, header: Header, rows: Indexes, options: Options) -> Layout 
         is_asked_for = options.format == "wide" or bool(
             listed & {spelling_key(c.criterion().id) for c in criteria}
         )
-        if scores and criteria and not is_asked_for and not is_derived(columns[0], criteria):
+        if scores and criteria and not is_asked_for and not sums_up(columns[0], criteria):
             return None
+        if not (scores or criteria):
+            criteria = [column for column in candidates if column.is_total][:1]
     limits.enforce(len(criteria), limits.MAX_CRITERIA, "criteria", "Name them with the columns option.")
     others = [column for column in columns if not _among(column, criteria)]
     return Layout(header, rows, criteria, others) if criteria else None
@@ -101,7 +103,7 @@ def _findings(layout: Layout, first_row: int) -> tuple[Finding, ...]:
                 Finding(
                     "totals_disagree",
                     "action",
-                    f"The criteria do not add up to the file's own total in {count_of(int(differs.sum()), 'row')}.",
+                    f"The criteria do not add up to the total in {count_of(int(differs.sum()), 'row')}.",
                     "The criteria were used. Check the export, or give weights with the rubric option.",
                     rows=listed_rows(layout.rows[differs] + first_row),
                 )

@@ -127,6 +127,11 @@ def pull_now(session: Session, watch: Watch, *, refit: bool = False) -> None:
         }
 
 
+def is_watched(session: Session, connection_id: str, lms_course: str) -> bool:
+    query = select(Watch.id).filter_by(connection_id=connection_id, lms_course=lms_course)
+    return session.scalar(query) is not None
+
+
 def note_event(session: Session, connection_id: str, lms_course: str, moment: datetime) -> None:
     """Schedules a pull for when the course's events have paused."""
     query = select(Watch).filter_by(connection_id=connection_id, lms_course=lms_course)
@@ -146,13 +151,10 @@ def due_watch(moment: datetime) -> Select[Watch]:
     return select(Watch).where(due, Watch.connection_id.not_in(busy)).order_by(Watch.due_at).limit(1)
 
 
-def claim_watch(session: Session, moment: datetime) -> Watch | None:
-    watch = session.scalar(due_watch(moment).with_for_update(skip_locked=True))
-    if watch is not None:
-        watch.lease, watch.lease_ends_at, watch.burst_at = new_id("lease"), moment + LEASE, None
-        # Set now, not at the end, so that an event during the pull brings about another.
-        watch.due_at = moment + timedelta(seconds=session.settings.pull_interval_seconds)
-    return watch
+def lease_watch(watch: Watch, moment: datetime, interval_seconds: float) -> None:
+    watch.lease, watch.lease_ends_at, watch.burst_at = new_id("lease"), moment + LEASE, None
+    # Set now, not at the end, so that an event during the pull brings about another.
+    watch.due_at = moment + timedelta(seconds=interval_seconds)
 
 
 def renew_watch(session: Session, claimed: Watch) -> Watch:

@@ -1,4 +1,4 @@
-"""Which Peerlens course an LMS course is. Two sites both have a course 5, and must never share its reports."""
+"""Which Peerlens course an LMS course is. Two sites can both have a course 5, and must not share it."""
 
 from typing import Any
 from urllib.parse import urlsplit
@@ -8,7 +8,7 @@ from sqlalchemy import select
 from worker.store.columns import new_id
 from worker.store.database import Session
 from worker.store.errors import ConflictError
-from worker.store.lms import Connection, Watch, find_watch
+from worker.store.lms import Connection, Watch, find_watch, is_watched
 from worker.store.lti import LtiCourse, Platform, find_courses
 from worker.store.tenants import lock_tenant
 
@@ -22,7 +22,7 @@ def add_watch(
 ) -> Watch:
     """Without `course`, it is the one that LTI launches from there open, or else has the LMS's own id."""
     tenant_id = lock_tenant(session, connection.tenant_id).id
-    if session.scalar(select(Watch).filter_by(connection_id=connection.id, lms_course=lms_course)):
+    if is_watched(session, connection.id, lms_course):
         raise ConflictError("This course is watched already.", fix="Use that watch.", code="watch_exists")
     launched = find_courses(session, tenant_id, host=host_of(connection.site), lms_course=lms_course)
     name = course or (launched[0].course if launched else lms_course)

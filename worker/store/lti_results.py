@@ -26,7 +26,10 @@ class Release(Base):
     lti_course_id: Mapped[LtiCourseId] = mapped_column(primary_key=True)
     user_id: Mapped[Key]
     assignment_id: Mapped[AssignmentId] = mapped_column(primary_key=True, index=True)
-    analysis_id: Mapped[AnalysisId] = mapped_column(index=True)
+    # To the report itself: erasing a student refits under the same id, and nobody has previewed that.
+    analysis_id: Mapped[str] = mapped_column(
+        ForeignKey("reports.analysis_id", ondelete="CASCADE"), index=True
+    )
     tenant_id: Mapped[TenantId]
     student_id: Mapped[str]
 
@@ -90,7 +93,7 @@ def withdraw(session: Session, course: LtiCourse, assignment_id: str | None) -> 
 def released_analyses(session: Session, course: LtiCourse) -> dict[str, str]:
     """By assignment."""
     query = select(Release.assignment_id, Release.analysis_id).filter_by(lti_course_id=course.id)
-    return {assignment_id: analysis_id for assignment_id, analysis_id in session.execute(query.distinct())}
+    return dict(session.execute(query.distinct()).all())
 
 
 def releases_to(session: Session, course: LtiCourse, user_id: str | None) -> list[tuple[Release, Analysis]]:
@@ -145,11 +148,8 @@ def due_transfer(moment: datetime) -> Select[Transfer]:
     return select(Transfer).where(Transfer.due_at <= moment).order_by(Transfer.due_at).limit(1)
 
 
-def claim_transfer(session: Session, moment: datetime) -> Transfer | None:
-    transfer = session.scalar(due_transfer(moment).with_for_update(skip_locked=True))
-    if transfer is not None:
-        transfer.lease, transfer.due_at = new_id("lease"), moment + LEASE
-    return transfer
+def lease_transfer(transfer: Transfer, moment: datetime) -> None:
+    transfer.lease, transfer.due_at = new_id("lease"), moment + LEASE
 
 
 def record_score(session: Session, claimed: Transfer, score: Score, refusal: str | None) -> bool:

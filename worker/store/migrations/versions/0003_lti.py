@@ -69,30 +69,6 @@ def upgrade() -> None:
         sa.UniqueConstraint("tenant_id", "course", name="uq_lti_courses_tenant_id_course"),
     )
     op.create_table(
-        "lti_releases",
-        sa.Column("lti_course_id", sa.Text(), nullable=False),
-        sa.Column("user_id", sa.Text(), nullable=False),
-        sa.Column("assignment_id", sa.Text(), nullable=False),
-        sa.Column("analysis_id", sa.Text(), nullable=False),
-        sa.Column("tenant_id", sa.Text(), nullable=False),
-        sa.Column("student_id", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["analysis_id"], ["analyses.id"], name="fk_lti_releases_analysis_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["assignment_id"], ["assignments.id"], name="fk_lti_releases_assignment_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["lti_course_id"], ["lti_courses.id"], name="fk_lti_releases_lti_course_id", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["tenant_id"], ["tenants.id"], name="fk_lti_releases_tenant_id", ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("lti_course_id", "user_id", "assignment_id", name="pk_lti_releases"),
-    )
-    op.create_index("ix_lti_releases_analysis_id", "lti_releases", ["analysis_id"])
-    op.create_index("ix_lti_releases_assignment_id", "lti_releases", ["assignment_id"])
-    op.create_table(
         "lti_transfers",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("lti_course_id", sa.Text(), nullable=False),
@@ -142,6 +118,30 @@ def upgrade() -> None:
     )
     op.create_index("ix_lti_visits_expires_at", "lti_visits", ["expires_at"])
     op.create_index("ix_lti_visits_lti_course_id", "lti_visits", ["lti_course_id"])
+    op.create_table(
+        "lti_releases",
+        sa.Column("lti_course_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("assignment_id", sa.Text(), nullable=False),
+        sa.Column("analysis_id", sa.Text(), nullable=False),
+        sa.Column("tenant_id", sa.Text(), nullable=False),
+        sa.Column("student_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["analysis_id"], ["reports.analysis_id"], name="fk_lti_releases_analysis_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["assignment_id"], ["assignments.id"], name="fk_lti_releases_assignment_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["lti_course_id"], ["lti_courses.id"], name="fk_lti_releases_lti_course_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["tenant_id"], ["tenants.id"], name="fk_lti_releases_tenant_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("lti_course_id", "user_id", "assignment_id", name="pk_lti_releases"),
+    )
+    op.create_index("ix_lti_releases_analysis_id", "lti_releases", ["analysis_id"])
+    op.create_index("ix_lti_releases_assignment_id", "lti_releases", ["assignment_id"])
     op.create_table(
         "lti_scores",
         sa.Column("transfer_id", sa.Text(), nullable=False),

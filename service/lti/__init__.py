@@ -1,0 +1,13 @@
+"""Peerlens as an LTI 1.3 tool: the pages that a launch opens, and the API that installs it."""
+
+from typing import Any
+
+from flask import Flask
+
+from service.lti import assignments, courses, launches, platforms, publishing, registration
+
+
+def register(app: Flask, api: Any) -> None:
+    api.register_blueprint(platforms.blueprint)
+    for views in (registration, launches, courses, assignments, publishing):
+        app.register_blueprint(views.blueprint)

@@ -1,0 +1,1 @@
+"""Pulling peer reviews from Canvas and Moodle, which push no scores."""

@@ -1,0 +1,1 @@
+"""Calls to an LTI platform's services: the roster and the gradebook."""

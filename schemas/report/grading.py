@@ -13,7 +13,9 @@ class GradeExplanationSchema(Schema):
 
     peer_mean = number("Where the grade starts.")
     leniency = number("The change from correcting for harsh and lenient reviewers.")
-    weighting = number("The change from counting the more reliable reviews and criteria for more.")
+    weighting = number(
+        "The change from trusting reliable reviews and criteria more, and from the scale's ends."
+    )
     shrinkage = number("The change from pulling thin evidence towards the class.")
     calibration = number("The change from matching the instructor's grades and scale.")
     instructor = number("The change from keeping the instructor's own grade; 0 for other students.")

@@ -58,7 +58,9 @@ def _part(
         "low": grades.scale.low,
         "high": grades.scale.high,
         "expected_error": round(grades.expected_error, DECIMALS),
-        "offset": normal_estimate(calibration.offset, calibration.offset_sd) if has_offset else None,
+        "offset": normal_estimate(calibration.offset, calibration.covariance[0, 0] ** 0.5)
+        if has_offset
+        else None,
         "read_first": [
             {"student": review_set.authors[entry.author], "reason": entry.reason, "message": entry.message}
             for entry in readings
@@ -69,19 +71,20 @@ def _part(
         "grade_source": np.select([graded, grades.estimated], ["instructor", source], "none").tolist(),
         "grade_explanation": explanations,
     }
-    findings = [*_accuracy_findings(grades), *_reading_findings(review_set, readings)]
+    findings = [*_accuracy_findings(grades), *_reading_findings(review_set, readings, grades.calibrated)]
     return ReportPart(students=columns, sections={"grading": section}, findings=findings)
 
 
 def _accuracy_findings(grades: Grades) -> list[Finding]:
     if not grades.estimated.any():
         return []
-    error = f"about {grades.expected_error:.2g} points from your own"
+    points = format(grades.expected_error, ".2g" if grades.expected_error < 0.95 else ".1f")
+    error = f"about {points} points from your own"
     if not grades.calibrated:
         return [
             Finding(
                 "grades_uncalibrated",
-                "warning",
+                "info",
                 f"The grades rest on peers' scores alone, and a typical one may be {error}.",
                 "Grade five to ten reviewed submissions yourself, and the rest will be calibrated to yours.",
             )
@@ -111,15 +114,15 @@ def _accuracy_findings(grades: Grades) -> list[Finding]:
     ]
 
 
-def _reading_findings(review_set: ReviewSet, readings: list[Reading]) -> list[Finding]:
+def _reading_findings(review_set: ReviewSet, readings: list[Reading], calibrated: bool) -> list[Finding]:
     if not readings:
         return []
     return [
         Finding(
             "read_first",
-            "action" if readings[0].reason == "disagreement" else "info",
+            "action" if readings[0].reason == "disagreement" else "warning" if not calibrated else "info",
             f"Your own reading would help most on {count_of(len(readings), 'submission')}.",
-            "Read and grade them: each keeps your grade, and the others are calibrated to it.",
+            "Grade what you read: your grades stand, and the others are calibrated to them.",
             students=tuple(review_set.authors[reading.author] for reading in readings),
         )
     ]

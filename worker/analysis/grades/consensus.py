@@ -30,7 +30,7 @@ _SPREAD_POWER = 0.25  # 0 is the posterior mean; 0.5 would restore the class's w
 class WeighedRatings(Totals):
     """The peer reviews in the review set's order, and then the ratings of sample texts."""
 
-    leniency: Floats  # [rating], what its reviewer adds to an average submission, if they read it
+    leniency: Floats  # [rating], what its reviewer adds to such work, beyond a typical reviewer
     residual: Floats  # [rating], its total less the work's worth by the other ratings
     doubt: Floats  # [rating], the variance of that worth
 
@@ -55,14 +55,15 @@ def find_consensus(review_set: ReviewSet, posterior: RatingPosterior) -> Consens
     problem, start = pose(review_set, posterior)
     beliefs, traits, styles = _solve(problem, start)
     ratings, rater, scale = problem.ratings, problem.rater, problem.scale
-    others, doubt = moments(problem.graph.worth_without(beliefs), problem.worths)
+    without = problem.graph.worth_without(beliefs)
+    others, doubt = moments(without, problem.worths)
     records = scale.records(styles, problem.worths, traits.worth_shares)
-    typical = records.offset @ normalised(traits.style_prior(styles) * styles.reads)
-    leniency = beliefs.style @ (styles.reads * (records.offset - typical)) * (traits.leniency_sd > 0)
+    typical = records.totals @ normalised(traits.style_prior(styles) * styles.reads)
+    additions = (records.totals - typical[:, None]) * styles.reads * (traits.leniency_sd > 0)
     precision = (beliefs.style @ styles.precisions())[rater, scale.is_top(ratings.total).astype(int)]
     weighed = WeighedRatings(
         **vars(ratings),
-        leniency=leniency[rater],
+        leniency=np.einsum("rw,rw->r", (beliefs.style @ additions.T)[rater], without),
         residual=ratings.total - others,
         doubt=doubt,
     )

@@ -25,7 +25,10 @@ def explain(review_set: ReviewSet, consensus: Consensus, grades: Grades) -> list
     start = np.where(np.isnan(start), np.bincount(author, plain * total, count), start)
     corrected = start - np.bincount(author, plain * leniency, count)
     weighted = np.bincount(author, shares * (total - leniency), count) + consensus.emphasis
-    stages = np.array([start, corrected, weighted, consensus.worth, grades.calibration.mark, grades.mean])
+    # Allowing for the scale's ends and the class's spread can move a worth outwards, which is no shrinkage.
+    worth = consensus.worth
+    weighted = np.where((weighted - worth) * (weighted - np.nanmean(worth)) > 0, weighted, worth)
+    stages = np.array([start, corrected, weighted, worth, grades.calibration.mark, grades.mean])
     steps = np.diff(stages.round(DECIMALS), axis=0, prepend=0)
     explanations: list[dict[str, Any]] = [
         dict(zip(_STEPS, values, strict=True), review_shares=[])

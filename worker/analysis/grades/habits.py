@@ -83,7 +83,7 @@ class Styles:
 class StyleRecords:
     """How each style would do if it reviewed the whole class. Those that do not read score 0."""
 
-    offset: Floats  # [style], the mean of total less worth
+    totals: Floats  # [worth, style], the mean total given
     consistency: Floats  # [style], the squared correlation of total and worth
     quality: Floats  # [style], their concordance (Lin 1989), which leniency lowers too
 
@@ -137,14 +137,13 @@ class TotalScale:
         errors = ndtri((np.arange(32) + 0.5) / 32)[:, None, None]
         totals = np.clip(mean + sd * errors, self.bounds.low, self.bounds.high)
         totals = np.concatenate([totals, np.where(styles.habit == Habit.OFTEN_TOP, self.bounds.high, totals)])
-        centred = worths - shares @ worths
-        totals -= shares @ worths
-        offset = shares @ totals.mean(axis=0)
-        square = shares @ (totals**2).mean(axis=0)
-        covariance = (shares * centred) @ totals.mean(axis=0) * styles.reads
+        centre, means = shares @ worths, totals.mean(axis=0)
+        centred, offset = worths - centre, shares @ means - centre
+        square = shares @ ((totals - centre) ** 2).mean(axis=0)
+        covariance = (shares * centred) @ means * styles.reads
         variance = shares @ centred**2
         consistency = covariance**2 / (variance * np.maximum(square - offset**2, 1e-9 * variance))
-        return StyleRecords(offset, consistency, np.maximum(2 * covariance / (variance + square), 0))
+        return StyleRecords(means, consistency, np.maximum(2 * covariance / (variance + square), 0))
 
     @property
     def blind_chance(self) -> float:

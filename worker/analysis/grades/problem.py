@@ -15,6 +15,7 @@ from worker.analysis.grades.totals import (
     sample_totals,
 )
 from worker.analysis.grades.traits import START_WEIGHT, ClassTraits
+from worker.analysis.ratings.fit import leniency_can_be_told
 from worker.analysis.ratings.posterior import RatingPosterior
 
 _MOST_TOTALS = 160
@@ -44,7 +45,7 @@ def pose(review_set: ReviewSet, posterior: RatingPosterior) -> tuple[Problem, Cl
     samples, references = sample_totals(review_set)
     ratings = Totals(*map(np.concatenate, zip(vars(reviews).values(), vars(samples).values(), strict=True)))
     scale = _total_scale(review_set, reviews)
-    start, worths = _start(review_set, posterior, reviews, scale)
+    start, worths = _start(review_set, posterior, ratings, scale)
 
     hidden = ratings.reviewer == HIDDEN
     rater, raters = (
@@ -95,15 +96,14 @@ def _start(
         max(float(np.sqrt(weights @ covariance.mean(axis=0) @ weights)), least)
         for covariance in (posterior.proficiency_covariance, posterior.error_covariance)
     )
-    identified = (review_set.peer.reviewer != HIDDEN).any()
+    identified = leniency_can_be_told(review_set) or len(review_set.calibrations.reviewer) > 0
     leniency_sd = max(float(posterior.leniency_sd.mean()), least) if identified else 0.0
     low = max(scale.bounds.low, ratings.total.min() - worth_sd)
     high = min(scale.bounds.high, ratings.total.max() + worth_sd)
     spacing = noise_sd / np.sqrt(np.median(np.bincount(review_set.peer.author)[review_set.peer.author])) / 1.5
     worths = np.linspace(low, high, int(np.clip((high - low) / spacing, 25, _MOST_WORTHS)))
-    traits = ClassTraits(
-        float(ratings.total.mean()), worth_sd, leniency_sd, noise_sd, normalised(HABIT_PRIOR), worths
-    )
+    flat = np.full(len(worths), 1 / len(worths))
+    traits = ClassTraits(scale.usual, worth_sd, leniency_sd, noise_sd, normalised(HABIT_PRIOR), flat)
     return replace(traits, worth_shares=traits.bell(worths)), worths
 
 

@@ -98,7 +98,9 @@ def _calibrating(grades: Grades, open_: Mask) -> list[Reading]:
             break
         covariance = covariance - np.outer(reach[best], reach[best]) / variance[best]
         noise[best] = np.inf
-        place = "above" if design[best, 1] > 0 else "below"
-        message = f"Peers place it {place} average; your grade for it would best calibrate the others."
+        mark = calibration.mark[candidates[best]]
+        message = (
+            f"Its estimate is {mark:.1f}; your own grade for it would help most to calibrate the others."
+        )
         readings.append(Reading(int(candidates[best]), "calibration", message))
     return readings

@@ -7,6 +7,8 @@ import numpy as np
 from schemas.review_set import HIDDEN, Floats, Indexes, ReviewSet
 from worker.analysis.ratings.posterior import RatingPosterior
 
+FEWEST_FOR_ONE_SCORE = 3  # reviews
+
 
 @dataclass(frozen=True)
 class Totals:
@@ -22,6 +24,17 @@ def filled_share(review_set: ReviewSet, scores: Floats) -> Floats:
     return np.asarray(~np.isnan(scores) @ points / points.sum() if points.any() else np.ones(len(scores)))
 
 
+def unvarying_scores(review_set: ReviewSet) -> Floats:
+    """[reviewer, criterion]: the scores of those who give every work the same, else NaN. HIDDEN has a row."""
+    peer, rows = review_set.peer, len(review_set.reviewers) + 1
+    lowest, highest = np.full((2, rows, peer.scores.shape[1]), np.nan)
+    np.fmin.at(lowest, peer.reviewer, peer.scores)
+    np.fmax.at(highest, peer.reviewer, peer.scores)
+    done = np.bincount(peer.reviewer[peer.reviewer != HIDDEN], minlength=rows)
+    lowest[(lowest < highest)[:, review_set.weights > 0].any(axis=1) | (done < FEWEST_FOR_ONE_SCORE)] = np.nan
+    return np.asarray(lowest)
+
+
 def complete_scores(review_set: ReviewSet, posterior: RatingPosterior, expected: Floats) -> Floats:
     """A blank takes the work's `expected` score [review, criterion], moved as the other scores are."""
     scores = review_set.peer.scores
@@ -29,7 +42,8 @@ def complete_scores(review_set: ReviewSet, posterior: RatingPosterior, expected:
     share = scored @ posterior.loading
     excess = np.nansum(scored * (scores - expected), axis=1) / np.where(share > 0, share, np.inf)
     guess = np.clip(expected + excess[:, None] * posterior.loading, review_set.lows, review_set.highs)
-    return np.where(np.isnan(scores), guess, scores)
+    habitual = unvarying_scores(review_set)[review_set.peer.reviewer]  # or a blank would hide that habit
+    return np.where(np.isnan(scores), np.where(np.isnan(habitual), guess, habitual), scores)
 
 
 def sample_totals(review_set: ReviewSet) -> tuple[Totals, Floats]:

@@ -9,10 +9,10 @@ from schemas.review_set import Floats, Mask, ReviewSet
 from worker.analysis.estimates import estimates, numbers
 from worker.analysis.grades.consensus import Consensus
 from worker.analysis.grades.intervals import grid_estimates
-from worker.analysis.grades.totals import sample_totals
+from worker.analysis.grades.totals import FEWEST_FOR_ONE_SCORE, sample_totals
 from worker.analysis.parts import ReportPart
 from worker.analysis.ratings.posterior import RatingPosterior
-from worker.analysis.reviewers.flags import FEWEST_FOR_ONE_SCORE, Flag, by_reviewer, find_flags, one_score
+from worker.analysis.reviewers.flags import Flag, by_reviewer, find_flags, one_score
 
 _COMMON_HABIT = 0.2  # the share of reviewers from which giving one score is the class's habit
 _ALLOWED_FOR = "Grades already allow for it. Read the reviews, and exclude any that are unfair."

@@ -10,8 +10,8 @@ from schemas.review_set import HIDDEN, Floats, Indexes, Mask, ReviewSet
 from worker.analysis.grades.consensus import Consensus
 from worker.analysis.grades.habits import Habit
 from worker.analysis.grades.intervals import NORMAL_REACH
+from worker.analysis.grades.totals import unvarying_scores
 
-FEWEST_FOR_ONE_SCORE = 3
 _LENIENCY_SURPRISE = 2.7  # standard deviations of the class
 _SELF_BIAS_SURPRISE = 2.7
 _MATERIAL = 0.1  # of the scale: less is not worth the instructor's time, however certain
@@ -43,12 +43,9 @@ def by_reviewer(reviewer: Indexes, values: Floats | Mask, count: int) -> Floats:
 
 def one_score(review_set: ReviewSet) -> tuple[Mask, Floats]:
     """[reviewer]: whether their reviews, three or more, all give the same scores; and how many they gave."""
-    peer, count = review_set.peer, len(review_set.reviewers)
-    lowest, highest = np.full((2, count + 1, peer.scores.shape[1]), np.nan)
-    np.fmin.at(lowest, peer.reviewer, peer.scores)
-    np.fmax.at(highest, peer.reviewer, peer.scores)
-    done = by_reviewer(peer.reviewer, np.ones(len(peer)), count)
-    return ~(lowest < highest)[:count].any(axis=1) & (done >= FEWEST_FOR_ONE_SCORE), done
+    peer = review_set.peer
+    done = by_reviewer(peer.reviewer, np.ones(len(peer)), len(review_set.reviewers))
+    return ~np.isnan(unvarying_scores(review_set)[:HIDDEN]).all(axis=1), done
 
 
 def _same_score(review_set: ReviewSet) -> list[Flag]:

@@ -1,0 +1,212 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.grades.classes import rescored, without
+from schemas.exports import read_rows
+from schemas.report.grading import GradingSchema
+from schemas.review_set import Scale
+from tests.worker.analysis.grades.fitted import codes, fit, fit_rows, rmse, simulated, table
+from worker.analysis.grades import calibrated_grades_part
+from worker.analysis.grades.consensus import find_consensus
+from worker.analysis.roll import peer_means
+
+
+@pytest.fixture
+def honest(sampler):
+    return simulated(sampler)
+
+
+def coverage(part, marks, hidden=slice(10, None)):
+    _, low, high = table(part.students["grade"])
+    return ((low <= marks) & (marks <= high))[hidden].mean()
+
+
+def test_without_marks_grades_are_uncalibrated_and_on_the_rubrics_scale(honest):
+    part = honest.grades(instructor_scale=Scale(0, 100))
+    grading = part.sections["grading"]
+    assert (grading["calibrated"], grading["low"], grading["high"], grading["offset"]) == (False, 5, 35, None)
+    assert set(part.students["grade_source"]) == {"uncalibrated"}
+    assert "grades_uncalibrated" in codes(part)
+    assert coverage(part, honest.review_set.instructor_grades) > 0.88
+
+
+def test_marks_are_kept_and_calibrate_the_rest(honest):
+    marks = np.maximum(honest.review_set.instructor_grades - 4, 5)
+    part = honest.grades(np.where(np.arange(200) < 10, marks, np.nan))
+    grades, grading = table(part.students["grade"]), part.sections["grading"]
+    np.testing.assert_array_equal(grades[:, :10], [marks[:10]] * 3)
+    assert part.students["grade_source"] == ["instructor"] * 10 + ["calibrated"] * 190
+    assert grading["offset"]["high"] < -2
+    assert rmse(grades[0, 10:], marks[10:]) == pytest.approx(grading["expected_error"], rel=0.3)
+    assert rmse(grades[0, 10:], marks[10:]) < 0.7 * rmse(peer_means(honest.review_set), marks)
+
+
+def test_intervals_hold_the_hidden_marks_over_many_reveals(honest):
+    marks, rng = honest.review_set.instructor_grades, np.random.default_rng(0)
+    hidden = [rng.permutation(200) >= 10 for _ in range(30)]
+    held = [coverage(honest.grades(np.where(each, np.nan, marks)), marks, each) for each in hidden]
+    assert 0.85 < np.mean(held) < 0.95
+
+
+def test_an_instructors_own_scale_is_learned_from_the_marks(honest):
+    marks = 60 + honest.review_set.instructor_grades
+    part = honest.grades(60 + honest.first_marks(10), instructor_scale=Scale(0, 100))
+    assert (part.sections["grading"]["high"], part.sections["grading"]["offset"]) == (100, None)
+    assert rmse(table(part.students["grade"])[0], marks) < 0.8 * marks.std()
+    assert coverage(part, marks) > 0.8
+
+
+def test_marks_that_oppose_the_peers_are_reported_and_do_not_reverse_the_order(honest):
+    part = honest.grades(40 - honest.first_marks(30))
+    assert "grades_disagree" in codes(part)
+    assert np.corrcoef(table(part.students["grade"])[0, 30:], honest.consensus.worth[30:])[0, 1] > 0.99
+
+
+def test_each_step_of_the_explanation_does_what_it_says(honest):
+    part = honest.grades(honest.first_marks(10))
+    steps = {
+        key: [each[key] for each in part.students["grade_explanation"]]
+        for key in part.students["grade_explanation"][0]
+    }
+    peer = honest.review_set.peer
+    assert [len(shares) for shares in steps.pop("review_shares")] == np.bincount(peer.author).tolist()
+    np.testing.assert_allclose(
+        np.sum(list(steps.values()), axis=0), table(part.students["grade"])[0], atol=1e-6
+    )
+    np.testing.assert_allclose(steps["peer_mean"], peer_means(honest.review_set), atol=1e-4)
+    luck = np.bincount(peer.author, honest.truth.leniency[peer.reviewer]) / np.bincount(peer.author)
+    assert np.corrcoef(steps["leniency"], luck)[0, 1] < -0.5
+    assert np.corrcoef(steps["shrinkage"], steps["peer_mean"])[0, 1] < -0.5
+    assert (
+        steps["shrinkage"] * (honest.consensus.worth - steps["shrinkage"] - honest.consensus.worth.mean())
+        <= 0
+    ).all()
+    assert not np.any(steps["instructor"][10:])
+
+
+def test_a_student_nobody_reviewed_has_only_the_instructors_grade(honest):
+    review_set = without(honest.review_set, honest.review_set.peer.author < 2)
+    unreviewed = replace(
+        honest, review_set=review_set, consensus=find_consensus(review_set, honest.posterior)
+    )
+    part = unreviewed.grades(honest.first_marks(1))
+    assert part.students["grade_source"][:3] == ["instructor", "none", "uncalibrated"]
+    assert part.students["grade"][0]["mean"] == review_set.instructor_grades[0]
+    assert (part.students["grade"][1], part.students["grade_explanation"][:2]) == (None, [None, None])
+
+
+def test_the_reading_list_has_the_lone_low_score_and_the_thinly_reviewed_until_they_are_graded(honest):
+    review_set, author = honest.review_set, honest.review_set.peer.author
+    best = int(np.argmax(honest.consensus.worth * (np.bincount(author) == 4)))
+    review_set = rescored(review_set, np.arange(len(author)) == np.argmax(author == best), review_set.lows)
+    changed = replace(honest, review_set=review_set, consensus=find_consensus(review_set, honest.posterior))
+    readings = changed.grades().sections["grading"]["read_first"]
+    reasons = {reading["student"]: reading["reason"] for reading in readings}
+    assert len(reasons) == len(readings) <= 9
+    assert readings[0]["student"] == review_set.authors[best]
+    received = dict(zip(review_set.authors, np.bincount(review_set.peer.author), strict=True))
+    assert {received[student] for student, reason in reasons.items() if reason == "uncertain"} in (
+        {1},
+        {1, 2},
+    )
+    assert readings[0]["message"].startswith("One reviewer gave 5 where the other 3 averaged")
+    assert "calibration" in reasons.values()
+    marks = np.where(np.isin(review_set.authors, list(reasons)), review_set.instructor_grades, np.nan)
+    assert not reasons.keys() & {
+        each["student"] for each in changed.grades(marks).sections["grading"]["read_first"]
+    }
+
+
+def test_identical_scores_give_that_grade_and_judge_no_reviewer(sampler):
+    rows = [
+        {"author": f"s{a}", "reviewer": f"s{r}", "score": 8} for a in range(6) for r in range(6) if a != r
+    ]
+    same = fit_rows(rows, sampler, scale="0:10")
+    mean, low, high = table(same.grades().students["grade"])
+    assert (mean == 8).all()
+    assert (high - low > 1).all()
+    assert same.reviewers().reviewers["consistency"] == [None] * 6
+    assert same.reviewers().reviewers["flags"] == [[]] * 6
+
+
+def test_the_unit_of_the_scale_does_not_matter(sampler):
+    small = simulated(sampler, 20)
+    review_set = small.review_set
+    rubric = tuple(
+        replace(each, low=each.low * 50 - 400, high=each.high * 50 - 400) for each in review_set.rubric
+    )
+    peer = replace(review_set.peer, scores=review_set.peer.scores * 50 - 400)
+    large = fit(replace(review_set, rubric=rubric, peer=peer), sampler)
+    expected = table(small.grades(small.first_marks(4)).students["grade"])
+    grades = table(large.grades(small.first_marks(4) * 50 - 2000).students["grade"])
+    np.testing.assert_allclose((grades + 2000) / 50, expected, atol=0.1)
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 10**6), st.integers(3, 7), st.sampled_from([1, 2, 10]), st.booleans())
+def test_any_small_class_gets_grades_inside_the_scale(sampler, seed, students, top, hidden):
+    rng = np.random.default_rng(seed)
+    rows = [
+        {
+            "author": f"s{author}",
+            "reviewer": "" if hidden else f"s{(author + shift) % students}",
+            "criterion": name,
+        }
+        | {"review": f"{author}-{shift}", "score": int(rng.integers(top + 1))}
+        for author in range(students)
+        for shift in range(1, rng.integers(2, 4))
+        for name in "ab"[: 1 + (author == 0 or rng.random() < 0.8)]
+    ]
+    fitted = fit_rows(rows, sampler, scale=f"0:{top}")
+    part = fitted.grades(
+        np.where(rng.random(students) < 0.3, rng.integers(2 * top + 1, size=students), np.nan)
+    )
+    mean, low, high = table(part.students["grade"])
+    assert ((low >= 0) & (low <= mean) & (mean <= high) & (high <= 2 * top)).all()
+    assert GradingSchema().validate(part.sections["grading"]) == {}
+    quality = table(fitted.reviewers().reviewers["review_quality"])
+    assert ((quality >= 0) & (quality <= 1)).all()
+
+
+class TestRankings:
+    @pytest.fixture
+    def ranked(self):
+        rows = [
+            {"author": f"s{a:02}", "reviewer": f"r{r}", "rank": 40 - a} for a in range(40) for r in range(3)
+        ]
+        rng = np.random.default_rng(0)
+        latent = np.sort(rng.normal(size=40))
+        return read_rows(rows).review_sets[0], latent + rng.normal(0, 0.3, (500, 40)), 80 + 5 * latent
+
+    def test_they_have_no_grades_without_marks(self, ranked):
+        part = calibrated_grades_part(*ranked[:2])
+        assert (part.sections["grading"], part.students["grade"], codes(part)) == (
+            None,
+            [None] * 40,
+            ["no_grades"],
+        )
+
+    def test_a_few_marks_put_them_on_the_instructors_scale(self, ranked):
+        review_set, draws, marks = ranked
+        shown = np.where(np.arange(40) % 7, np.nan, marks)
+        part = calibrated_grades_part(
+            replace(review_set, instructor_grades=shown, instructor_scale=Scale(0, 100)), draws
+        )
+        assert rmse(table(part.students["grade"])[0], marks) < 1
+        assert set(part.students["grade_source"]) == {"instructor", "calibrated"}
+
+
+def test_another_models_totals_are_calibrated_on_the_rubrics_scale(honest):
+    review_set = replace(honest.review_set, instructor_grades=honest.first_marks(10))
+    part = calibrated_grades_part(review_set, honest.posterior.total)
+    assert (
+        rmse(
+            table(part.students["grade"])[0],
+            table(honest.grades(honest.first_marks(10)).students["grade"])[0],
+        )
+        < 0.8
+    )

@@ -35,12 +35,14 @@ def check_writable(path: Path) -> None:
     path = Path(os.path.realpath(path))
     if path.exists() and not path.is_file():
         raise OSError(0, "It is not a regular file")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise OSError(0, "It is read-only")
     with tempfile.TemporaryFile(dir=next(parent for parent in path.parents if parent.exists())):
         pass
 
 
 def write_private(path: Path, content: bytes) -> None:
-    path = path.resolve()  # or a link would be replaced instead of its target
+    path = Path(os.path.realpath(path))  # or a link would be replaced instead of its target
     for parent in reversed([parent for parent in path.parents if not parent.exists()]):
         parent.mkdir(mode=0o700, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".peerlens-")  # mode 600

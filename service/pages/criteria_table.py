@@ -54,5 +54,6 @@ def criteria_columns(report: Report) -> list[Column]:
             "Grade weight",
             "The points of your own grade that go with one more point on this criterion.",
             estimate_cells(values_of(criteria, "grade_weight"), signed=True),
+            minor=True,
         ),
     )

@@ -44,7 +44,6 @@ def page_templates(*packages: str) -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
-        lstrip_blocks=True,
         auto_reload=False,
     )
     templates.globals.update(

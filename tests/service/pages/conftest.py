@@ -22,6 +22,12 @@ def tiny_report(sampler):
 
 
 @pytest.fixture(scope="session")
+def flat_report(sampler):
+    """Every score is the same, so nothing is sampled."""
+    return report_on([row | {"score": 5} for row in simulate_class(6, criteria=2).rows], sampler)
+
+
+@pytest.fixture(scope="session")
 def ranking_report(sampler):
     return report_on(ranking_class(), sampler)
 
@@ -31,9 +37,9 @@ def goldin_report(sampler):
     return report_on(simulate_class(20, criteria=2, instructor_grades=20).rows, sampler, model="goldin")
 
 
-@pytest.fixture(params=["rating_report", "team_report", "tiny_report", "ranking_report", "goldin_report"])
+@pytest.fixture(params=["rating", "team", "tiny", "flat", "ranking", "goldin"])
 def any_report(request):
-    return request.getfixturevalue(request.param)
+    return request.getfixturevalue(f"{request.param}_report")
 
 
 @pytest.fixture

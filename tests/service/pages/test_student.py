@@ -60,6 +60,13 @@ def test_a_tiny_ranked_class_gets_no_place(ranking_report):
     assert "stands at place" not in body_of(tiny, "s00")
 
 
+def test_a_ranker_sees_the_place_they_gave_their_own_work(ranking_report):
+    place = entry(ranking_report, "students", "s03")["self_rank"]
+    assert f"at place {place:g} of those that you ranked. Your view" in text_of(
+        render_student_page(ranking_report, "s03")
+    )
+
+
 def test_team_members_share_the_result_but_not_their_self_ratings(team_report):
     result = wording.estimate(entry(team_report, "students", "team-2")["proficiency"])
     first, second, shared = (

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from marshmallow import ValidationError
+from marshmallow import Schema, ValidationError
 
 from schemas.api.courses import ErasureSchema
 from schemas.api.tenant import TenantErasureSchema
@@ -16,9 +16,13 @@ from worker.store.erasure import erase_assignment, erase_course, erase_student, 
 
 blueprint = Blueprint("erasure", __name__, description="None of these can be undone.")
 
+# Overlooking `?course=` or `?assignment=` would erase more than was asked.
+refuses_query = blueprint.arguments(Schema.from_dict({}, name="NoQuery"), location="query", as_kwargs=True)
+
 
 @blueprint.delete(ASSIGNMENT)
 @requires_key()
+@refuses_query
 @blueprint.response(204)
 def delete_assignment(course: str, assignment: str) -> None:
     """Erase an assignment, with its corrections and every analysis of it."""
@@ -28,6 +32,7 @@ def delete_assignment(course: str, assignment: str) -> None:
 
 @blueprint.delete(COURSE)
 @requires_key()
+@refuses_query
 @blueprint.response(204)
 def delete_course(course: str) -> None:
     """Erase a course."""
@@ -38,6 +43,7 @@ def delete_course(course: str) -> None:
 @blueprint.delete(f"{COURSE}/students/<opaque:student>")
 @blueprint.delete("/v1/students/<opaque:student>")
 @requires_key()
+@refuses_query
 @blueprint.response(200, ErasureSchema)
 def delete_student(student: str, course: str | None = None) -> dict[str, Any]:
     """Erase a student, and refit the assignments that held them."""

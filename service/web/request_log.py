@@ -48,7 +48,7 @@ def _record(response: Response) -> Response:
             "route": route,
             "status": response.status_code,
             "milliseconds": round(1000 * seconds, 1),
-            "tenant": g.caller.tenant.id if "caller" in g else None,
+            "tenant_id": g.caller.tenant.id if "caller" in g else None,
         },
     )
     response.headers["X-Request-Id"] = g.request_id

@@ -21,9 +21,18 @@ def test_an_analysis_an_assignment_and_a_course_are_erased_alone(tenant, analyse
     assert tenant.get("/v1/courses")["courses"] == tenant.get("/v1/callbacks")["callbacks"] == []
 
 
-@pytest.mark.parametrize("path", ["/v1/courses/c", "/v1/courses/a/assignments/", "/v1/courses/a/students/"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/v1/courses/c",
+        "/v1/courses/a?assignment=1",
+        "/v1/students/pupil-s01?course=a",
+        "/v1/courses/a/assignments/",
+        "/v1/courses/a/students/",
+    ],
+)
 def test_a_wrong_or_missing_id_erases_nothing_and_says_so(tenant, analyses, path):
-    assert tenant.call("DELETE", path).status_code in (404, 405)
+    assert tenant.call("DELETE", path).status_code in (404, 405, 422)
     assert statuses(tenant, analyses) == [200, 200, 200]
 
 

@@ -3,11 +3,13 @@
 import io
 import json
 import logging
+import socket
 
 import pytest
 
 from schemas.limits import MAX_BODY_BYTES
 from service.api import analyses
+from service.web import bodies
 from service.web.access import refuse_unguarded_routes
 from tests.service.tenants import class_csv
 from worker.logs import JsonFormatter
@@ -70,10 +72,12 @@ def test_a_chunked_body_past_the_limit_is_refused_not_cut(app, tenant):
     tenant.call("POST", "/v1/analyses", 413, **chunked)
 
 
-def test_an_upload_that_broke_off_is_not_analysed(tenant):
-    longer = UNDER_GUNICORN | {"CONTENT_LENGTH": str(len(class_csv()) + 1)}
-    response = tenant.call("POST", "/v1/analyses", 400, data=class_csv(), environ_overrides=longer)
-    assert response.json["code"] == "incomplete_body"
+def test_an_upload_that_stalls_gives_its_thread_back(tenant, monkeypatch):
+    monkeypatch.setattr(bodies, "STALL_SECONDS", 0.01)
+    client_end, our_end = socket.socketpair()
+    with client_end, our_end, our_end.makefile("rb") as body:
+        stalled = UNDER_GUNICORN | {"gunicorn.socket": our_end, "wsgi.input": body, "CONTENT_LENGTH": "100"}
+        tenant.call("POST", "/v1/analyses", 400, environ_overrides=stalled)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +98,7 @@ def test_the_service_works_under_a_path_prefix(tenant):
 def test_a_log_line_has_the_request_id_and_the_pattern_of_the_route(tenant, log, given, is_kept):
     response = tenant.call("DELETE", "/v1/students/pupil-s01", headers={"X-Request-Id": given})
     line = json.loads(log.text)
-    assert (line["route"], line["status"], line["tenant"]) == ("/v1/students/{student}", 200, "school")
+    assert (line["route"], line["status"], line["tenant_id"]) == ("/v1/students/{student}", 200, "school")
     assert line["request_id"] == response.headers["X-Request-Id"]
     assert (line["request_id"] == given) == is_kept
 

@@ -127,6 +127,8 @@ def time_reads(service, count):
         "/v1/analyses",
         "/v1/analyses?course={course}",
         "/v1/analyses?assignment={assignment}",
+        "/v1/analyses?course={course}&assignment={assignment}",
+        "/v1/analyses?course={course}&status=succeeded",
         "/v1/analyses?status=failed",
         "/v1/courses",
         "/v1/courses/{course}/assignments",

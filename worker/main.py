@@ -16,11 +16,12 @@ from worker.broker import WAKE, Waker, celery_app
 from worker.callbacks import CallbackSender
 from worker.fitting import Fitter
 from worker.logs import configure_logging
-from worker.settings import Settings, load_settings
+from worker.settings import Settings, SettingsError, load_settings
 from worker.shutdown import Shutdown, interrupt_when_orphaned
 from worker.store import health
 from worker.store.columns import new_id
 from worker.store.database import CHORES, FITS, LARGE_FITS, Session, Store
+from worker.store.sealed import check_key
 
 log = logging.getLogger("worker.main")
 
@@ -113,6 +114,13 @@ class Worker:
             self._wake(self._queue)
 
     def _beat(self) -> None:
+        try:
+            # Again and again, as a worker that started on an empty database had nothing to try its key on.
+            with self._store.reading() as session:
+                check_key(session)
+        except SettingsError as error:
+            log.critical(str(error))
+            return
         with self._store.writing() as session:
             health.beat(session, self._id, self._queue)
 

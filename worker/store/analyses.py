@@ -9,6 +9,7 @@ from sqlalchemy import select
 from schemas.report.document import Report
 from schemas.review_set import ReviewSet
 from schemas.review_set_codec import load_review_set
+from worker.store.columns import matching
 from worker.store.database import Session
 from worker.store.errors import ConflictError, NotFoundError
 from worker.store.tables import FAILED, Analysis, StoredInput, StoredReport
@@ -43,10 +44,10 @@ def list_analyses(
     limit: int = 50,
 ) -> Sequence[Analysis]:
     """Newest first. For the next page, `before` is the last one's `number`."""
-    filters = {"course": course, "assignment": assignment, "status": status}
-    query = select(Analysis).filter_by(
-        tenant_id=tenant_id, **{name: value for name, value in filters.items() if value is not None}
+    filters = matching(
+        (Analysis.course, course), (Analysis.assignment, assignment), (Analysis.status, status)
     )
+    query = select(Analysis).where(Analysis.tenant_id == tenant_id, *filters)
     if before is not None:
         query = query.where(Analysis.number < min(max(before, 0), 2**31 - 1))
     return session.scalars(query.order_by(Analysis.number.desc()).limit(limit)).all()

@@ -4,8 +4,18 @@ import secrets
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar
 
-from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, LargeBinary, MetaData, Text, TypeDecorator
-from sqlalchemy.orm import DeclarativeBase, mapped_column
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    LargeBinary,
+    MetaData,
+    Text,
+    TypeDecorator,
+)
+from sqlalchemy.orm import DeclarativeBase, InstrumentedAttribute, mapped_column
 
 
 def now() -> datetime:
@@ -14,6 +24,15 @@ def now() -> datetime:
 
 def new_id(prefix: str) -> str:
     return f"{prefix}_{secrets.token_hex(12)}"
+
+
+def matching(*filters: tuple[InstrumentedAttribute[Any], str | None]) -> list[ColumnElement[bool]]:
+    """Conditions for the filters that have a value. List the narrowest first: only its index is used.
+
+    SQLite would otherwise be as ready to walk every succeeded analysis as one course's.
+    """
+    given = [(column, value) for column, value in filters if value is not None]
+    return [(column.concat("") if place else column) == value for place, (column, value) in enumerate(given)]
 
 
 class Moment(TypeDecorator[datetime]):

@@ -1,7 +1,8 @@
 """Connections and transactions."""
 
+import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -62,10 +63,15 @@ class Store:
         self.engine.dispose()
 
     def _empty_log(self) -> None:
-        """SQLite overwrites deleted rows in the database, but its write-ahead log holds copies."""
+        """SQLite overwrites deleted rows in the database, but its write-ahead log holds copies.
+
+        Writers wait while this waits for readers, so it gives way to a long one, such as a backup.
+        The next run of retention then empties the log.
+        """
         if self.engine.dialect.name == "sqlite":
-            with closing(self.engine.raw_connection()) as connection:
-                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            path = str(self.engine.url.database)
+            with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path, timeout=3)) as connection:
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def open_engine(url: URL) -> Engine:

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, and_, exists, func, select, tuple_
 from sqlalchemy.orm import aliased
 
-from worker.store.columns import new_id, now
+from worker.store.columns import matching, new_id, now
 from worker.store.database import CHORES, Session
 from worker.store.errors import ConflictError, NotFoundError
 from worker.store.tables import ABANDONED, DELIVERED, PENDING, SUCCEEDED, Analysis, Delivery
@@ -41,6 +41,7 @@ def announce(session: Session, analysis: Analysis) -> None:
             id=new_id("msg"),
             tenant_id=analysis.tenant_id,
             analysis_id=analysis.id,
+            course=analysis.course,
             event=event,
             payload=payload,
         )
@@ -86,12 +87,10 @@ def list_deliveries(
     limit: int = 50,
 ) -> Sequence[Delivery]:
     """Newest first. For the next page, `before` is the last one's id."""
-    filters = {"analysis_id": analysis_id, "status": status}
-    query = select(Delivery).filter_by(
-        tenant_id=tenant_id, **{name: value for name, value in filters.items() if value is not None}
+    filters = matching(
+        (Delivery.analysis_id, analysis_id), (Delivery.course, course), (Delivery.status, status)
     )
-    if course is not None:
-        query = query.join(Analysis).where(Analysis.tenant_id == tenant_id, Analysis.course == course)
+    query = select(Delivery).where(Delivery.tenant_id == tenant_id, *filters)
     if before is not None:
         last = get_delivery(session, tenant_id, before)
         query = query.where(tuple_(Delivery.created_at, Delivery.id) < (last.created_at, last.id))

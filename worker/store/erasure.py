@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, Table, delete, exists, select, update
+from sqlalchemy import ColumnElement, Table, delete, exists, false, or_, select, update
 
 from schemas.building.fitness import require_fittable
 from schemas.corrections import CorrectionsSchema, without_student
@@ -97,7 +97,7 @@ def erase_student(session: Session, tenant_id: str, student_id: str, course: str
     _erase_from_corrections(session, scope, student_id)
     if course is None:
         _erase_from_defaults(lock_tenant(session, tenant_id), student_id)
-    _erase_rows_of_student(session, scope, aliases)
+    _erase_rows_of_student(session, tenant_id, course, aliases)
     return Erased(len(doomed), refitted)
 
 
@@ -121,6 +121,7 @@ def erase_expired(session: Session, tenant_id: str) -> int:
 def erase_lapsed(session: Session) -> None:
     for table in (PageLink, ApiKey, WebhookSecret, Heartbeat):
         session.execute(delete(table).where(table.expires_at < now()))
+    session.has_erased = True
 
 
 def _begin(session: Session, tenant_id: str) -> None:
@@ -185,12 +186,23 @@ def _erase_from_defaults(tenant: Tenant, student_id: str) -> None:
         tenant.defaults = {**tenant.defaults, "roster": rest}
 
 
-def _erase_rows_of_student(session: Session, scope: dict[str, str], aliases: Collection[str]) -> None:
+def _erase_rows_of_student(
+    session: Session, tenant_id: str, course: str | None, aliases: Collection[str]
+) -> None:
     for table in _tables_with("student_id"):
-        rows = delete(table).filter_by(**{name: value for name, value in scope.items() if name in table.c})
-        if "analysis_id" in table.c:
-            rows = rows.where(table.c.analysis_id.in_(select(Analysis.id).filter_by(**scope)))
-        session.execute(rows.where(table.c.student_id.in_(aliases)))
+        rows = delete(table).where(table.c.tenant_id == tenant_id, table.c.student_id.in_(aliases))
+        session.execute(rows if course is None else rows.where(_belongs_to(table, course)))
+
+
+def _belongs_to(table: Table, course: str) -> ColumnElement[bool]:
+    """By its own column, or through the rows that it hangs from."""
+    if "course" in table.c:
+        return table.c.course == course
+    parents = [
+        key.parent.in_(select(key.column).where(_belongs_to(key.column.table, course)))
+        for key in table.foreign_keys
+    ]
+    return or_(false(), *parents)
 
 
 def _tables_with(column: str) -> list[Table]:

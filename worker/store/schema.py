@@ -1,6 +1,7 @@
 """Bringing a database to the current format."""
 
 from contextlib import closing
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
@@ -16,6 +17,7 @@ _HERE = Path(__file__).parent
 _MIGRATION_LOCK = int.from_bytes(b"peerlens")
 
 
+@cache
 def all_tables() -> MetaData:
     for module in iter_modules([str(_HERE)]):
         import_module(f"{__package__}.{module.name}")

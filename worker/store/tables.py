@@ -70,6 +70,7 @@ class Analysis(Base):
     __table_args__ = (
         UniqueConstraint("tenant_id", "number"),
         Index(None, "tenant_id", "course", "number"),
+        Index(None, "tenant_id", "assignment", "number"),
         Index(None, "tenant_id", "status", "number"),
         Index(None, "assignment_id", "number"),
         Index(None, "status", "large", "tenant_id", "turn"),
@@ -138,11 +139,18 @@ class Delivery(Base):
     """A callback. Its id is the `webhook-id` of every attempt."""
 
     __tablename__ = "deliveries"
-    __table_args__ = (Index(None, "status", "due_at"), Index(None, "tenant_id", "created_at"))
+    __table_args__ = (
+        Index(None, "status", "due_at"),
+        Index(None, "tenant_id", "created_at"),
+        Index(None, "tenant_id", "course", "created_at"),
+        Index(None, "tenant_id", "status", "created_at"),
+        Index(None, "analysis_id", "tenant_id", "created_at"),
+    )
 
     id: Mapped[Key]
     tenant_id: Mapped[TenantId]
-    analysis_id: Mapped[AnalysisId] = mapped_column(index=True)
+    analysis_id: Mapped[AnalysisId]
+    course: Mapped[str | None]
     event: Mapped[str]
     payload: Mapped[dict[str, Any]]
     created_at: Mapped[Created]

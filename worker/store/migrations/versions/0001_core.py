@@ -128,6 +128,9 @@ def upgrade() -> None:
     op.create_index(
         "ix_analyses_status_large_tenant_id_turn", "analyses", ["status", "large", "tenant_id", "turn"]
     )
+    op.create_index(
+        "ix_analyses_tenant_id_assignment_number", "analyses", ["tenant_id", "assignment", "number"]
+    )
     op.create_index("ix_analyses_tenant_id_course_number", "analyses", ["tenant_id", "course", "number"])
     op.create_index("ix_analyses_tenant_id_created_at", "analyses", ["tenant_id", "created_at"])
     op.create_index("ix_analyses_tenant_id_status_number", "analyses", ["tenant_id", "status", "number"])
@@ -136,6 +139,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("tenant_id", sa.Text(), nullable=False),
         sa.Column("analysis_id", sa.Text(), nullable=False),
+        sa.Column("course", sa.Text(), nullable=True),
         sa.Column("event", sa.Text(), nullable=False),
         sa.Column("payload", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
@@ -154,9 +158,19 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name="pk_deliveries"),
     )
-    op.create_index("ix_deliveries_analysis_id", "deliveries", ["analysis_id"])
+    op.create_index(
+        "ix_deliveries_analysis_id_tenant_id_created_at",
+        "deliveries",
+        ["analysis_id", "tenant_id", "created_at"],
+    )
     op.create_index("ix_deliveries_status_due_at", "deliveries", ["status", "due_at"])
+    op.create_index(
+        "ix_deliveries_tenant_id_course_created_at", "deliveries", ["tenant_id", "course", "created_at"]
+    )
     op.create_index("ix_deliveries_tenant_id_created_at", "deliveries", ["tenant_id", "created_at"])
+    op.create_index(
+        "ix_deliveries_tenant_id_status_created_at", "deliveries", ["tenant_id", "status", "created_at"]
+    )
     op.create_table(
         "inputs",
         sa.Column("analysis_id", sa.Text(), nullable=False),

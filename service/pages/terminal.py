@@ -10,12 +10,13 @@ from schemas.report.document import Report
 from service.pages import overview, wording
 from service.pages.columns import Column
 from service.pages.criteria_table import criteria_columns
-from service.pages.people import Entry, concerned_by, directory_of, name_of
+from service.pages.people import concerned_by, directory_of, name_of
 from service.pages.student_table import STATUS_LABELS, best_first, student_columns
 
 _MOST_STUDENTS = 30
 _EACH_END = 10  # of a longer list
 _MOST_NAMES = 8
+_PLAIN_DASHES = str.maketrans(dict.fromkeys(f"{wording.MINUS}{wording.UNKNOWN}\N{EN DASH}", "-"))
 _SEVERITY_STYLES = {"action": "bold red", "warning": "bold yellow", "info": "bold"}
 
 
@@ -32,7 +33,7 @@ def print_summary(report: Report, console: Console) -> None:
         columns = [column for column in criteria_columns(report) if not column.minor]
         console.print(_table("Criterion", [name_of(entry) for entry in report["criteria"]], columns))
     if report["goldin"]:
-        _print_models(report["goldin"], console)
+        _print_models(report, console)
     console.print(
         _text(
             f"Ranges are {report['interval_level']:.0%} intervals. Model {fit['model']}, seed {fit['seed']}: "
@@ -43,7 +44,7 @@ def print_summary(report: Report, console: Console) -> None:
 
 
 def _text(text: str, style: str = "") -> Text:
-    return Text(wording.printable(text).replace(wording.MINUS, "-"), style)
+    return Text(wording.printable(text).translate(_PLAIN_DASHES), style)
 
 
 def _labelled(console: Console, heading: str, rows: list[tuple[Text, Text]]) -> None:
@@ -59,27 +60,27 @@ def _labelled(console: Console, heading: str, rows: list[tuple[Text, Text]]) -> 
 def _print_findings(report: Report, console: Console) -> None:
     directory = directory_of(report)
     rows = []
-    opening, others = overview.split_findings(report)
-    for finding in opening + others:
-        text = _text(finding["message"])
-        text += _text(f" {finding['action']}", "dim" if finding["severity"] == "info" else "")
-        lists = {
-            kind: [each.name for each in named] for kind, named in concerned_by(finding, directory).items()
-        }
-        for kind, names in (lists | {"rows": list(map(str, finding["rows"]))}).items():
-            if names and kind != "criteria":  # the message names those
-                more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-                text += Text(f"\n{kind.capitalize()}: ") + _text(
-                    ", ".join(names[:_MOST_NAMES]) + more, "cyan"
-                )
+    for finding in report["findings"]:
         severity = finding["severity"]
+        text = _text(finding["message"]) + _text(f" {finding['action']}", "dim" if severity == "info" else "")
+        concerned = concerned_by(finding, directory)
+        for kind in ("students", "reviewers"):  # the message names its criteria
+            text += _short_list(kind, [mention.name for mention in concerned.get(kind, ())])
+        text += _short_list("rows", [str(row) for row in finding["rows"]])
         rows.append((Text(overview.SEVERITY_LABELS[severity], _SEVERITY_STYLES[severity]), text))
     _labelled(console, "What to look at", rows or [(Text("Nothing"), Text("stands out."))])
 
 
+def _short_list(kind: str, names: list[str]) -> Text:
+    if not names:
+        return Text()
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return Text(f"\n{kind.capitalize()}: ") + _text(", ".join(names[:_MOST_NAMES]) + more, "cyan")
+
+
 def _print_headlines(report: Report, console: Console) -> None:
     rows = [
-        (Text(headline.label), _text(headline.figure, "bold") + _text(f". {headline.meaning}"))
+        (Text(headline.label), Text.assemble(_text(headline.figure, "bold"), _text(f". {headline.meaning}")))
         for headline in overview.headlines(report)
     ]
     _labelled(console, "At a glance", rows)
@@ -105,19 +106,18 @@ def _print_students(report: Report, console: Console) -> None:
     console.print(table)
 
 
-def _print_models(goldin: Entry, console: Console) -> None:
-    rows = [
-        (
-            Text(model["model"]),
-            _text(
-                f"DIC {wording.number(model['dic'], 1)}, "
-                f"error on unseen grades {wording.number(model.get('cross_validated_rmse'))}"
-            ),
-        )
-        for model in goldin["models"]
-    ]
-    _labelled(console, "Goldin and Ashley's models (lower is better)", rows)
-    console.print(_text(goldin["conclusion"]), end="\n\n")
+def _print_models(report: Report, console: Console) -> None:
+    labels = {entry["id"]: name_of(entry) for entry in report["criteria"]} | {None: "the mean rating"}
+    rows = []
+    for model in report["goldin"]["models"]:
+        dic, error = wording.number(model["dic"], 1), wording.number(model["cross_validated_rmse"])
+        lines = [f"DIC {dic}, error on unseen grades {error} (lower is better)"] + [
+            f"Slope on {labels[slope['criterion']]}: {wording.estimate(slope['estimate'], signed=True)}"
+            for slope in model["slopes"]
+        ]
+        rows.append((Text(model["model"]), Text("\n").join(map(_text, lines))))
+    _labelled(console, "Goldin and Ashley's models, with 95% intervals", rows)
+    console.print(Text("\n") + _text(report["goldin"]["conclusion"]), end="\n\n")
 
 
 def _table(heading: str, names: list[str], columns: list[Column]) -> Table:

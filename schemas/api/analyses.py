@@ -2,7 +2,7 @@
 
 from marshmallow import Schema, fields
 
-from schemas.api.shorthand import PageQuerySchema, PageSchema, about, bounded, id_filter, moment
+from schemas.api.shorthand import AnswerSchema, PageQuerySchema, PageSchema, about, bounded, id_filter, moment
 from schemas.report.dry_run import RefusalSchema
 from schemas.report.shorthand import boolean, choice, integer, many, number, one, text
 
@@ -10,17 +10,19 @@ STATUSES = ("queued", "running", "succeeded", "failed")
 REPORT_FORMATS = {"json": "application/json", "html": "text/html", "csv": "text/csv", "gradebook": "text/csv"}
 
 
-class ProgressSchema(Schema):
+class ProgressSchema(AnswerSchema):
     stage = text("What is happening now.")
     seconds = number("How long it has waited, if queued, or has run.")
 
 
-class FailureSchema(Schema):
+class FailureSchema(AnswerSchema):
     code = text("A stable name for programs, such as `cancelled`.")
     message = text("The cause.")
 
 
-class AnalysisSchema(Schema):
+class AnalysisSchema(AnswerSchema):
+    NULLABLE = ("course", "assignment", "progress", "error", "converged", "held", "started_at", "finished_at")
+
     id = text("The analysis's id.")
     course = text("The course's id; null if the export named none.")
     assignment = text("The assignment's id; null if the export named none.")
@@ -57,7 +59,9 @@ class ReportQuerySchema(Schema):
     format = choice(REPORT_FORMATS, "JSON, the instructor's page, every number as CSV, or gradebook columns.")
 
 
-class AcceptedSchema(Schema):
+class AcceptedSchema(AnswerSchema):
+    OPTIONAL = ("ignored_options",)
+
     analyses = many(AnalysisSchema, "One for each assignment in the export.")
     refused = many(RefusalSchema, "Assignments of the export that cannot be analysed.")
     ignored_options = fields.List(

@@ -1,14 +1,16 @@
 """The log of callbacks."""
 
-from marshmallow import Schema, fields
+from marshmallow import fields
 
-from schemas.api.shorthand import PageQuerySchema, PageSchema, about, id_filter, moment
+from schemas.api.shorthand import AnswerSchema, PageQuerySchema, PageSchema, about, id_filter, moment
 from schemas.report.shorthand import choice, integer, many, text
 
 STATUSES = ("pending", "delivered", "abandoned")
 
 
-class CallbackSchema(Schema):
+class CallbackSchema(AnswerSchema):
+    NULLABLE = ("response_status", "error", "attempted_at", "due_at")
+
     id = text("The `webhook-id` of every attempt.")
     analysis_id = text("The analysis that it announces.")
     event = choice(["report.ready", "report.failed"], "What it announces.")

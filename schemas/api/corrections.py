@@ -3,7 +3,7 @@
 from marshmallow import Schema, fields
 
 from schemas.api.analyses import AnalysisSchema
-from schemas.api.shorthand import about
+from schemas.api.shorthand import AnswerSchema, about
 from schemas.corrections import CorrectionsSchema, ExcludedReviewSchema
 from schemas.option_fields import IdField
 from schemas.report.shorthand import many, one
@@ -17,6 +17,6 @@ class UndoSchema(Schema):
     excluded_reviews = many(ExcludedReviewSchema, "Reviews to count again, named as they were excluded.")
 
 
-class RefitSchema(Schema):
+class RefitSchema(AnswerSchema):
     analyses = many(AnalysisSchema, "The refit, alone in a list like the answer to an export.")
     corrections = one(CorrectionsSchema, "All that now apply.")

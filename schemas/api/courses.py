@@ -1,13 +1,11 @@
 """Courses and their assignments."""
 
-from marshmallow import Schema
-
 from schemas.api.analyses import AnalysisSchema
-from schemas.api.shorthand import PageQuerySchema, PageSchema, id_filter
+from schemas.api.shorthand import AnswerSchema, PageQuerySchema, PageSchema, id_filter
 from schemas.report.shorthand import integer, many, one, text
 
 
-class CourseSchema(Schema):
+class CourseSchema(AnswerSchema):
     course = text("The course's id.")
     assignments_url = text("The path of its assignments.")
 
@@ -20,7 +18,9 @@ class CoursePageSchema(PageSchema):
     courses = many(CourseSchema, "In the order of their ids.")
 
 
-class AssignmentSchema(Schema):
+class AssignmentSchema(AnswerSchema):
+    NULLABLE = ("current",)
+
     course = text("The course's id.")
     assignment = text("The assignment's id.")
     report_url = text("The path of its current report.")
@@ -28,10 +28,10 @@ class AssignmentSchema(Schema):
     latest = one(AnalysisSchema, "The newest analysis, which may be waiting, failed or held back.")
 
 
-class AssignmentListSchema(Schema):
+class AssignmentListSchema(AnswerSchema):
     assignments = many(AssignmentSchema, "In the order in which they first arrived.")
 
 
-class ErasureSchema(Schema):
+class ErasureSchema(AnswerSchema):
     deleted = integer("Earlier analyses that held the student, now deleted.")
     analyses = many(AnalysisSchema, "Those still in use, queued again without the student.")

@@ -1,11 +1,10 @@
 """Whether the service can work."""
 
-from marshmallow import Schema
-
+from schemas.api.shorthand import AnswerSchema
 from schemas.report.shorthand import boolean, choice
 
 
-class HealthSchema(Schema):
+class HealthSchema(AnswerSchema):
     status = choice(["ok", "unavailable"], "The verdict, which the HTTP status repeats.")
 
 

@@ -2,7 +2,7 @@
 
 from marshmallow import Schema
 
-from schemas.api.shorthand import DAY_SECONDS, LimitingId, about, bounded, moment
+from schemas.api.shorthand import DAY_SECONDS, AnswerSchema, LimitingId, about, bounded, moment
 from schemas.report.shorthand import text
 
 
@@ -11,7 +11,9 @@ class LinkRequestSchema(Schema):
     expires_in_seconds = bounded(1, 90 * DAY_SECONDS, "How long it works.", load_default=7 * DAY_SECONDS)
 
 
-class LinkSchema(Schema):
+class LinkSchema(AnswerSchema):
+    NULLABLE = ("student",)
+
     id = text("The link's id, for revoking it.")
     url = text("Opens the page with no other credential. It cannot be shown again.")
     student = text("Whose page it opens; null for the instructor's.")

@@ -1,16 +1,18 @@
 """The RFC 9457 problem document: the body of every error."""
 
-from marshmallow import Schema
-
+from schemas.api.shorthand import AnswerSchema
 from schemas.report.shorthand import integer, many, text
 
 
-class FieldErrorSchema(Schema):
+class FieldErrorSchema(AnswerSchema):
     field = text("The field at fault, with dots between its levels.")
     detail = text("What is wrong with it.")
 
 
-class ProblemSchema(Schema):
+class ProblemSchema(AnswerSchema):
+    NULLABLE = ("row", "column")
+    OPTIONAL = ("row", "column", "errors")
+
     type = text("Always `about:blank`; `code` tells problems apart.")
     title = text("The name of the HTTP status.")
     status = integer("The HTTP status.")

@@ -5,6 +5,7 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, validate
 
 from schemas.option_fields import IdField
+from schemas.report.shorthand import text
 
 MAX_PAGE_SIZE = 500
 DAY_SECONDS = 86_400
@@ -14,10 +15,10 @@ class LimitingId(IdField):
     """An id that narrows a grant. A blank one is refused, as taking it for absent would grant everything."""
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
-        text = super()._deserialize(value, attr, data, **kwargs)
-        if text is None:
+        given = super()._deserialize(value, attr, data, **kwargs)
+        if given is None:
             raise ValidationError("Must not be blank.")
-        return text
+        return given
 
 
 def about(description: str) -> dict[str, Any]:
@@ -25,7 +26,7 @@ def about(description: str) -> dict[str, Any]:
 
 
 def moment(description: str) -> fields.DateTime:
-    return fields.DateTime(allow_none=True, metadata=about(description))
+    return fields.DateTime(metadata=about(description))
 
 
 def id_filter(description: str) -> IdField:
@@ -36,9 +37,22 @@ def bounded(low: int, high: int, description: str, **options: Any) -> fields.Int
     return fields.Integer(validate=validate.Range(low, high), metadata=about(description), **options)
 
 
+class AnswerSchema(Schema):
+    """Describes each field as always present and never null, but for those named here."""
+
+    NULLABLE: tuple[str, ...] = ()
+    OPTIONAL: tuple[str, ...] = ()
+
+    def on_bind_field(self, field_name: str, field_obj: fields.Field) -> None:
+        field_obj.allow_none = field_name in self.NULLABLE
+        field_obj.required = field_name not in self.OPTIONAL
+
+
 class PageQuerySchema(Schema):
     limit = bounded(1, MAX_PAGE_SIZE, "The most entries to return.", load_default=50)
 
 
-class PageSchema(Schema):
-    next = fields.String(allow_none=True, metadata=about("The path of the next page; null on the last."))
+class PageSchema(AnswerSchema):
+    NULLABLE = ("next",)
+
+    next = text("The path of the next page; null on the last.")

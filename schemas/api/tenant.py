@@ -2,7 +2,7 @@
 
 from marshmallow import Schema, fields
 
-from schemas.api.shorthand import DAY_SECONDS, LimitingId, about, bounded, moment
+from schemas.api.shorthand import DAY_SECONDS, AnswerSchema, LimitingId, about, bounded, moment
 from schemas.option_fields import IdField
 from schemas.options import OptionsSchema
 from schemas.report.shorthand import boolean, integer, many, one, text
@@ -14,7 +14,9 @@ class KeyRequestSchema(Schema):
     course = LimitingId(metadata=about("The only course it may touch. Left out, it may touch all."))
 
 
-class KeySchema(Schema):
+class KeySchema(AnswerSchema):
+    NULLABLE = ("label", "course", "expires_at")
+
     id = text("The key's id, which is no secret.")
     label = text("A note on who holds it.")
     read_only = boolean("Whether it can only read.")
@@ -27,7 +29,7 @@ class IssuedKeySchema(KeySchema):
     api_key = text("The key itself. It cannot be shown again.")
 
 
-class KeyListSchema(Schema):
+class KeyListSchema(AnswerSchema):
     keys = many(KeySchema, "The keys that work now.")
 
 
@@ -35,11 +37,13 @@ class RotationSchema(Schema):
     grace_seconds = bounded(0, 30 * DAY_SECONDS, "How long the old one goes on working.", load_default=0)
 
 
-class WebhookSecretSchema(Schema):
+class WebhookSecretSchema(AnswerSchema):
     webhook_secret = text("The new secret. It cannot be shown again.")
 
 
-class TenantSchema(Schema):
+class TenantSchema(AnswerSchema):
+    NULLABLE = ("retention_days",)
+
     tenant = text("The tenant's id, as in the webhook's URL.")
     name = text("Its name for people.")
     has_callback_url = boolean("Whether the operator has registered an address for callbacks.")

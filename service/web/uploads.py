@@ -2,9 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass
-from threading import Lock
 from typing import Any
 
 from schemas.api.analyses import AcceptedSchema
@@ -13,14 +11,11 @@ from schemas.options import load_options
 from service.web.access import Caller, forbidden
 from service.web.analysis_status import status_of
 from service.web.context import store
+from service.web.turns import taking_turn
 from worker.store.receipts import first_answer, keep_answer, peek_answer
 from worker.store.submissions import pack, submit
 
-LARGE_EXPORT_BYTES = 8 << 20
-
 _ACCEPTED = AcceptedSchema()
-# Reading takes many times an export's size in memory, and threads would not make it faster.
-_reading_large = Lock()
 
 
 @dataclass(frozen=True)
@@ -32,16 +27,8 @@ class Receipt:
 
 
 def read_upload(sender: Caller, content: bytes, given_options: Mapping[str, Any]) -> Export:
-    """The given options win over a JSON body's, and those over the tenant's saved defaults."""
-    defaults = load_options(sender.tenant.defaults)
-    if sender.course is not None:
-        # The saved roster spans the tenant, and a report would show it to this one course.
-        defaults = dataclasses.replace(defaults, course=sender.course, roster=())
-    with _reading_large if len(content) > LARGE_EXPORT_BYTES else nullcontext():
-        export = read_export(content, defaults, overrides=given_options)
-    if not all(sender.may_see(review_set.course) for review_set in export.review_sets):
-        raise forbidden("This key is limited to another course than the export's.")
-    return export
+    with taking_turn(len(content)):
+        return _read(sender, content, given_options)
 
 
 def submit_export(
@@ -53,12 +40,27 @@ def submit_export(
     receipt: Receipt | None = None,
 ) -> dict[str, Any]:
     """Stores and queues each assignment, all or none, and returns the body of the 202 answer."""
-    tenant_id = sender.tenant.id
-    if receipt:
-        with store().reading() as session:
-            if earlier := peek_answer(session, tenant_id, receipt.key, receipt.fingerprint):
-                return earlier
-    export = read_upload(sender, content, given_options)
+    with taking_turn(len(content)):
+        if receipt:
+            with store().reading() as session:
+                if earlier := peek_answer(session, sender.tenant.id, receipt.key, receipt.fingerprint):
+                    return earlier
+        return _queue(sender.tenant.id, _read(sender, content, given_options), source, receipt)
+
+
+def _read(sender: Caller, content: bytes, given_options: Mapping[str, Any]) -> Export:
+    """The given options win over a JSON body's, and those over the tenant's saved defaults."""
+    defaults = load_options(sender.tenant.defaults)
+    if sender.course is not None:
+        # The saved roster spans the tenant, and a report would show it to this one course.
+        defaults = dataclasses.replace(defaults, course=sender.course, roster=())
+    export = read_export(content, defaults, overrides=given_options)
+    if not all(sender.may_see(review_set.course) for review_set in export.review_sets):
+        raise forbidden("This key is limited to another course than the export's.")
+    return export
+
+
+def _queue(tenant_id: str, export: Export, source: str, receipt: Receipt | None) -> dict[str, Any]:
     submissions = [pack(review_set) for review_set in export.review_sets]
     with store().writing() as session:
         if receipt and (earlier := first_answer(session, tenant_id, receipt.key, receipt.fingerprint)):

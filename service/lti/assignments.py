@@ -11,7 +11,7 @@ from service.pages.instructor import render_instructor_page
 from service.pages.student import find_student, render_student_page
 from service.web.context import store
 from service.web.responses import report_response
-from worker.store.analyses import load_report, report_json
+from worker.store.analyses import report_json
 from worker.store.assignments import list_assignments, make_current
 from worker.store.corrections import load_corrections, save_corrections, standing_input
 from worker.store.errors import NotFoundError
@@ -76,7 +76,7 @@ def report(visitor: Visitor, analysis_id: str) -> Response:
         analysis = visitor.analysis(session, analysis_id)
         if (table := request.args.get("format")) in ("csv", "gradebook"):
             return report_response(report_json(session, analysis), table)
-        shown = load_report(session, analysis) | {"assignment": visitor.titles(session)(analysis.assignment)}
+        shown = visitor.report(session, analysis)
     return framed(render_instructor_page(shown, fragment("toolbar", analysis=analysis)))
 
 
@@ -85,10 +85,11 @@ def report(visitor: Visitor, analysis_id: str) -> Response:
 def student_page(visitor: Visitor, analysis_id: str) -> Response:
     student_id = request.args.get("id", "")
     with store().reading() as session:
-        shown = load_report(session, visitor.analysis(session, analysis_id))
+        shown = visitor.report(session, visitor.analysis(session, analysis_id))
     if find_student(shown, student_id) is None:
         raise NotFoundError("student in this report")
-    return framed(render_student_page(shown, student_id))
+    back = fragment("back", url=visitor.url("publishing.preview", analysis_id=analysis_id))
+    return framed(render_student_page(shown, student_id, back))
 
 
 @blueprint.post("/analyses/<opaque:analysis_id>/acceptance")

@@ -10,11 +10,10 @@ from schemas.errors import InputError
 from schemas.exports import Export, Refusal, read_export
 from schemas.options import OptionsSchema, load_options
 from schemas.review_set import ReviewSet
-from service.lti.pages import framed, page, page_blueprint, see_other
+from service.lti.pages import fragment, framed, page, page_blueprint, see_other
 from service.lti.visitors import COURSE_PREFIX, Visitor, for_instructors, for_members
 from service.pages.student import render_student_page
 from service.web.context import store
-from worker.store.analyses import load_report
 from worker.store.assignments import list_assignments
 from worker.store.errors import NotFoundError
 from worker.store.lms import find_watch
@@ -43,7 +42,10 @@ def own_result(visitor: Visitor, assignment_id: str) -> Response:
     with store().reading() as session:
         for release, analysis in releases_to(session, visitor.course, visitor.visit.student_id):
             if release.assignment_id == assignment_id:
-                return framed(render_student_page(load_report(session, analysis), release.student_id))
+                back = fragment("back", url=visitor.url("courses.home"))
+                return framed(
+                    render_student_page(visitor.report(session, analysis), release.student_id, back)
+                )
     raise NotFoundError("released result")
 
 

@@ -13,7 +13,7 @@ from schemas.review_set import Person
 from service.lti.matching import match
 from service.lti.pages import page, page_blueprint, see_other
 from service.lti.visitors import COURSE_PREFIX, Visitor, for_instructors
-from service.pages import tables
+from service.pages.tables import gradebook_rows
 from service.web.context import store
 from worker.lti.services import CourseServices
 from worker.store.analyses import report_json
@@ -43,7 +43,7 @@ def preview(visitor: Visitor, analysis_id: str) -> Response:
         content = report_json(session, analysis)
         title = visitor.titles(session)(analysis.assignment)
     report: Report = json.loads(content)
-    rows = tables.gradebook_rows(report)
+    rows = gradebook_rows(report)
     people = [Person(row["id"], row["name"], row["email"], row["lms_user_id"]) for row in rows]
     matching = match(people, CourseServices(store(), visitor.course).learners())
     student_ids = {learner.user_id: person.id for person, learner in matching.pairs}
@@ -118,7 +118,7 @@ def _signer(visitor: Visitor) -> URLSafeTimedSerializer:
 
 
 def _grades(report: Report) -> dict[str, float]:
-    rows = tables.gradebook_rows(report) if _out_of(report) > 0 else ()
+    rows = gradebook_rows(report) if _out_of(report) > 0 else ()
     return {row["id"]: row["grade"] for row in rows if row["grade"] is not None}
 
 

@@ -8,10 +8,11 @@ from typing import Any
 
 from flask import Response, g, request, url_for
 
+from schemas.report.document import Report
 from service.web.access import open_route
 from service.web.context import store
 from service.web.problems import Problem
-from worker.store.analyses import get_analysis
+from worker.store.analyses import get_analysis, load_report
 from worker.store.database import Session
 from worker.store.errors import NotFoundError
 from worker.store.lms import find_watch
@@ -44,6 +45,9 @@ class Visitor:
         if found.course != self.course.course or found.assignment_id is None:
             raise NotFoundError("analysis")
         return found
+
+    def report(self, session: Session, analysis: Analysis) -> Report:
+        return load_report(session, analysis) | {"assignment": self.titles(session)(analysis.assignment)}
 
     def titles(self, session: Session) -> Callable[[str | None], str]:
         """What to call an assignment: a pulled one's id is a bare number."""

@@ -3,7 +3,7 @@
 import re
 import secrets
 import time
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,7 +11,7 @@ from marshmallow import Schema, ValidationError
 
 from schemas.errors import InputError
 from schemas.lti import LINE_ITEM_SCOPE, MEMBERS_SCOPE, SCORE_SCOPE, Learner, MembersSchema
-from worker.lms.site import Site, SiteError, check_secure_url, json_of, records, unexpected_reply
+from worker.lms.site import RecordError, Site, SiteError, check_secure_url, json_of, records, unexpected_reply
 from worker.lti.tool_key import sign
 from worker.outbound.door import OutboundError, Reply, send
 from worker.settings import Settings
@@ -56,10 +56,9 @@ def ask_once(settings: Settings, method: str, url: str, **request: Any) -> Reply
 class CourseServices:
     """Each method raises SiteError."""
 
-    def __init__(self, store: Store, course: LtiCourse, wait: Callable[[float], None] = time.sleep) -> None:
+    def __init__(self, store: Store, course: LtiCourse) -> None:
         self._store = store
         self._course = course
-        self._wait = wait
         self._tokens: dict[str, str] = {}
         with store.reading() as session:
             self._platform = session.get_one(Platform, course.platform_id)
@@ -93,17 +92,24 @@ class CourseServices:
 
     def post_score(self, column_url: str, user_id: str, grade: float, out_of: float) -> str | None:
         """Why the gradebook refused this one score, or None."""
-        reply = self._post_score(column_url, user_id, grade, out_of)
-        if reply.status == 409:  # Moodle wants a later whole second than the stored grade's
-            self._wait(1)
-            reply = self._post_score(column_url, user_id, grade, out_of)
+        headers = self._headers(SCORE_SCOPE, **{"Content-Type": f"{_MEDIA}.lis.v1.score+json"})
+        path, separator, query = column_url.partition("?")
+        url = f"{path.rstrip('/')}/scores{separator}{query}"
+        post = partial(self._site(self._course.line_items_url or "").send, "POST", url, headers=headers)
+        try:
+            reply = post(json=self._score(user_id, grade, out_of))
+            if reply.status == 409:  # Moodle wants a later whole second than the stored grade's
+                time.sleep(1)
+                reply = post(json=self._score(user_id, grade, out_of))
+        except RecordError as error:
+            return str(error)
         if reply.status == 401:
             raise SiteError("bad_token", "The LMS refused its own access token.")
         if reply.ok:
             return None
         return _REFUSALS.get(reply.status, f"The gradebook answered with HTTP {reply.status}.")
 
-    def _post_score(self, column_url: str, user_id: str, grade: float, out_of: float) -> Reply:
+    def _score(self, user_id: str, grade: float, out_of: float) -> dict[str, Any]:
         score: dict[str, Any] = {
             "userId": user_id,
             "scoreGiven": grade,
@@ -114,10 +120,7 @@ class CourseServices:
         }
         if canvas_course_id(self._course.line_items_url):
             score["https://canvas.instructure.com/lti/submission"] = {"prioritize_non_tool_grade": True}
-        path, separator, query = column_url.partition("?")
-        url = f"{path.rstrip('/')}/scores{separator}{query}"
-        headers = self._headers(SCORE_SCOPE, **{"Content-Type": f"{_MEDIA}.lis.v1.score+json"})
-        return self._site(self._course.line_items_url or "").send("POST", url, json=score, headers=headers)
+        return score
 
     def _headers(self, scope: str, **others: str) -> dict[str, str]:
         if scope not in self._tokens:
@@ -145,7 +148,7 @@ class CourseServices:
 
     def _site(self, url: str) -> Site:
         _check_service_url(url, self._store.settings)
-        return Site(url, self._store.settings, wait=self._wait, deadline_seconds=DEADLINE_SECONDS)
+        return Site(url, self._store.settings, deadline_seconds=DEADLINE_SECONDS)
 
 
 def _check_service_url(url: str, settings: Settings) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ForeignKey, Select, UniqueConstraint, and_, or_, select
+from sqlalchemy import ForeignKey, Select, UniqueConstraint, and_, func, or_, select
 from sqlalchemy.orm import Mapped, aliased, mapped_column
 
 from worker.store.columns import Base, Created, Key, Sealed, TenantId, new_id, now
@@ -16,6 +16,8 @@ LEASE = timedelta(minutes=5)
 # A burst of events that never pauses is cut off after this many quiet periods.
 LONGEST_BURST = 10
 FIRST_RETRY_SECONDS = 60
+# So that one tenant's slow sites cannot occupy every thread.
+PULLS_PER_TENANT = 2
 
 
 class Connection(Base):
@@ -46,7 +48,7 @@ class Watch(Base):
     created_at: Mapped[Created]
 
     due_at: Mapped[datetime] = mapped_column(default=now, index=True)
-    burst_at: Mapped[datetime | None]  # the first event since the last pull began
+    burst_at: Mapped[datetime | None]  # the first event or request since the last pull began
     lease: Mapped[str | None]
     lease_ends_at: Mapped[datetime | None]
 
@@ -117,7 +119,7 @@ def list_watches(session: Session, tenant_id: str) -> Sequence[Watch]:
 
 def pull_now(session: Session, watch: Watch, *, refit: bool = False) -> None:
     session.refresh(watch, with_for_update=True)
-    watch.due_at = now()
+    watch.due_at = watch.burst_at = now()
     if refit:
         # Without its lease, a pull under way cannot write its digests back.
         watch.lease = watch.lease_ends_at = None
@@ -136,19 +138,25 @@ def note_event(session: Session, connection_id: str, lms_course: str, moment: da
     """Schedules a pull for when the course's events have paused."""
     query = select(Watch).filter_by(connection_id=connection_id, lms_course=lms_course)
     watch = session.scalar(query.with_for_update())
-    if watch is None or watch.due_at <= moment:
+    if watch is None:
         return
-    quiet = timedelta(seconds=session.settings.pull_quiet_seconds)
     watch.burst_at = watch.burst_at or moment
-    watch.due_at = min(moment + quiet, watch.burst_at + LONGEST_BURST * quiet)
+    if watch.due_at > moment:
+        quiet = timedelta(seconds=session.settings.pull_quiet_seconds)
+        watch.due_at = min(moment + quiet, watch.burst_at + LONGEST_BURST * quiet)
 
 
 def due_watch(moment: datetime) -> Select[Watch]:
-    """One pull at a time for each connection: sites throttle by token, and a slow one holds one thread."""
+    """One pull at a time for each connection, as sites throttle by token. Routine pulls come last."""
     pulling = aliased(Watch)
-    busy = select(pulling.connection_id).where(pulling.lease_ends_at > moment)
-    due = or_(and_(Watch.lease.is_(None), Watch.due_at <= moment), Watch.lease_ends_at <= moment)
-    return select(Watch).where(due, Watch.connection_id.not_in(busy)).order_by(Watch.due_at).limit(1)
+    under_way = pulling.lease_ends_at > moment
+    busy_tenants = select(pulling.tenant_id).where(under_way).group_by(pulling.tenant_id)
+    query = select(Watch).where(
+        or_(and_(Watch.lease.is_(None), Watch.due_at <= moment), Watch.lease_ends_at <= moment),
+        Watch.connection_id.not_in(select(pulling.connection_id).where(under_way)),
+        Watch.tenant_id.not_in(busy_tenants.having(func.count() >= PULLS_PER_TENANT)),
+    )
+    return query.order_by(Watch.burst_at.is_(None), Watch.due_at).limit(1)
 
 
 def lease_watch(watch: Watch, moment: datetime, interval_seconds: float) -> None:

@@ -1,4 +1,4 @@
-"""An LMS built on the independent `lti1p3platform`, made as strict as Moodle where that library is lenient."""
+"""An LMS built on the independent `lti1p3platform`, made strict where that library is lenient."""
 
 from datetime import datetime
 from functools import cache
@@ -27,14 +27,15 @@ TEACHER = "teacher"
 PAGE_SIZE = 5
 
 AUTO_POST = """<form method="post" action="{{ launch_url }}">
-<input type="hidden" name="id_token" value="{{ id_token }}"><input type="hidden" name="state" value="{{ state }}">
+<input type="hidden" name="id_token" value="{{ id_token }}">
+<input type="hidden" name="state" value="{{ state }}">
 </form><script>document.forms[0].submit()</script>"""
 FRAME = """<iframe src="{{ url }}" width="1200" height="900"></iframe>
 <script>addEventListener("message", (event) => document.title = event.data.subject)</script>"""
 
 
 @cache
-def key_pair(name="platform"):
+def key_pair(name):
     key = JWK.generate(kty="RSA", size=2048)
     return key.export_to_pem(private_key=True, password=None).decode(), key.export_to_pem().decode()
 
@@ -157,7 +158,7 @@ class Platform(LocalSite):
         self.services = "/api/lti/courses" if canvas else "/services"
         self.members, self.columns, self.scores, self.registered = {}, [], {}, None
         self.enrol(TEACHER, roles=[INSTRUCTOR])
-        private, public = key_pair()
+        private, public = key_pair("platform")
         self.registration = QuickRegistration().set_iss(self.url).set_client_id(CLIENT_ID)
         self.registration.set_deployment_id(DEPLOYMENT_ID).set_platform_private_key(private)
         self.registration.set_platform_public_key(public)

@@ -5,7 +5,6 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import browser  # noqa: F401
 from tests.service.lti.fake_platform import REGISTRATION_TOKEN
 from tests.service.tenants import class_csv
 from tests.worker.lms.local_site import LocalServer
@@ -49,7 +48,7 @@ def installed(app, tenant, bare_platform, open_page, keeps_partitioned_cookies):
 
 
 @pytest.fixture
-def open_page(browser):  # noqa: F811
+def open_page(browser):
     """Each page is in a fresh profile that blocks third-party cookies."""
     contexts = []
 

@@ -148,7 +148,7 @@ def test_canvas_users_are_matched_by_their_api_ids_and_teachers_marks_are_protec
 def test_a_teams_members_share_its_grade_and_the_ungraded_get_none(
     teacher, platform, store, refit, class_report
 ):
-    first, second, third, *_ = class_report["students"]
+    _, second, third, *_ = class_report["students"]
     members = [
         {"id": id, "name": None, "email": None, "lms_user_id": None} for id in ("pupil-s01", "pupil-s02")
     ]
@@ -169,9 +169,11 @@ def test_an_unconverged_fit_sends_no_grade(visit, tenant, store, class_report):
 def test_one_refused_score_is_shown_and_stops_no_other(teacher, platform, store):
     teacher.confirm("transfer")
     del platform.members["user-2"]
+    platform.fail("/scores", ("", 500), times=3)
     send_due_transfers(store)
     words = words_of(teacher.page(teacher.assignment_url()))
-    assert "11 of 12 grades" in words
+    assert "10 of 12 grades" in words
+    assert "pupil-s01 : The site answered with HTTP 500" in words
     assert "pupil-s02 : The gradebook refused it" in words
 
 

@@ -55,7 +55,7 @@ def test_blanks_self_assessments_and_the_teachers_marks_arrive_as_such(canvas):
 
 def test_throttling_and_a_short_outage_are_waited_out(canvas):
     for reply in (THROTTLED_403, THROTTLED_429, ("", 429, {"Retry-After": "30"}), ("", 502)):
-        canvas.fail("page=bookmark%3A2", reply)
+        canvas.fail("page=bookmark:2", reply)
     waits = []
     assert scores_in(pull(canvas, waits=waits)["39"]) == held_by(canvas, 39)
     assert waits == [1, 2, 30, 1]

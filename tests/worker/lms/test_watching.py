@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from sqlalchemy import delete, select, update
@@ -9,6 +10,7 @@ from schemas.corrections import Corrections, ExcludedReview, apply_corrections
 from tests.worker.lms import fake_canvas, fake_moodle
 from tests.worker.lms.pulls import scores_in
 from tests.worker.school import School
+from worker.lms.due_work import claimed
 from worker.lms.watching import pull_due_watches
 from worker.store import analyses, assignments, corrections, erasure, lms
 from worker.store.columns import now
@@ -107,9 +109,10 @@ def test_one_broken_assignment_stops_no_other(store, canvas):
 
 def test_a_failed_pull_shows_its_cause_backs_off_and_resumes_with_a_new_token(store, canvas):
     watcher = Watcher(store, canvas)
-    replace_token = lambda session, token: lms.replace_token(
-        session, session.merge(watcher.connection), token
-    )  # noqa: E731
+
+    def replace_token(session, token):
+        lms.replace_token(session, session.merge(watcher.connection), token)
+
     watcher.write(replace_token, "expired")
     waits = []
     for _ in range(7):
@@ -200,3 +203,15 @@ def test_neither_the_token_nor_comments_nor_essays_are_stored_or_logged(store, c
     stored += repr(watcher.read(analyses.load_input, watcher.analyses[0]))
     assert "Pull finished" in caplog.text
     assert not [text for text in (fake_canvas.TOKEN, "own words") if text in stored + caplog.text]
+
+
+def test_a_course_with_events_goes_before_routine_pulls_and_a_busy_tenant_leaves_threads_free(store, canvas):
+    watcher = Watcher(store, canvas)
+    routine = []
+    for course in ("3", "4"):
+        connection = watcher.write(lms.add_connection, watcher.id, "canvas", canvas.url, "token")
+        routine.append(watcher.write(add_watch, connection, course, None, {}))
+    watcher.write(lms.note_event, routine[1].connection_id, "4", now())
+    other = Watcher(store, canvas, name="college")
+    taken = claimed(store, lms.due_watch, partial(lms.lease_watch, interval_seconds=60))
+    assert [watch.id for watch in taken] == [routine[1].id, watcher.watch_id, other.watch_id]

@@ -19,7 +19,7 @@ def reviews_of(simulated):
 
 
 def essay_class():
-    simulated = simulate_class(32, seed=3, criteria=len(CRITERIA), random_reviewers=0.06, instructor_grades=8)
+    simulated = simulate_class(32, seed=4, criteria=len(CRITERIA), random_reviewers=0.06, instructor_grades=8)
     names = dict(zip(simulated.criteria, CRITERIA, strict=True))
     rows = sorted(simulated.rows, key=lambda row: (row["author"], row["role"], row["reviewer"]))
     return to_csv([{"assignment": "essay-1", **row, "criterion": names[row["criterion"]]} for row in rows])

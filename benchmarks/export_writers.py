@@ -258,7 +258,8 @@ ORA_HEADER = (
 
 
 def ora_details(number, scorer, kind="PE", day=2):
-    return f"Assessment #{number}\n-- scored_at: 2026-03-0{day} 10:15:00\n-- type: {kind}\n-- scorer_id: {scorer}\n"
+    when = f"2026-03-0{day} 10:15:00+00:00"
+    return f"Assessment #{number}\n-- scored_at: {when}\n-- type: {kind}\n-- scorer_id: {scorer}\n"
 
 
 def openedx(reviews):

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from typing import Any
 
+NESTED = "{...}"  # stands for a JSON list or object where one value belongs
+
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
 _ODD_SPACE = re.compile(r"[^\S \n]")
 _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
@@ -13,7 +15,7 @@ _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
 # A spreadsheet turns 3/4 into 3-Apr, which must not pass for a labelled 3.
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b"
 _ANSWERS = (
-    re.compile(rf"({_NUMBER})(?: ?(?:%|pts?|points?|stars?)| ?(?:/|out of) ?\d+)?"),
+    re.compile(rf"({_NUMBER})(?: ?(?:%|st|nd|rd|th|pts?|points?|stars?)| ?(?:/|out of) ?\d+)?"),
     re.compile(rf"({_NUMBER})(?: ?[-:=(]|[.)]) ?(?!{_MONTH})[^\W\d].*", re.DOTALL),
     re.compile(rf"[^\W\d][^()]*\(({_NUMBER})\)"),
 )

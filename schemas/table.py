@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -80,6 +81,9 @@ class Table:
                 for name in table.distinct(table["assignment"])[0]
             },
         )
+
+    def with_context(self, **changes: Any) -> "Table":
+        return replace(self, context=replace(self.context, **changes))
 
     def filled(self, **texts: str) -> "Table":
         """With columns that have one text throughout."""

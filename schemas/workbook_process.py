@@ -1,7 +1,7 @@
 """Turns a workbook on standard input into JSON on standard output: each sheet's name and its CSV.
 
 It is a process of its own because calamine allocates a sheet's whole rectangle, and aborts when it
-cannot: two cells in opposite corners of a 2 kB file would take down whoever read it.
+cannot: two cells far apart in a 2 kB file would take gigabytes from whoever read it.
 """
 
 import contextlib
@@ -11,7 +11,7 @@ import json
 import resource
 import sys
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from schemas import limits
 from schemas.cells import as_text
@@ -49,3 +49,5 @@ if __name__ == "__main__":
         sys.stdout.write(json.dumps(sheets_as_csv(sys.stdin.buffer.read())))
     except (LimitError, MemoryError):
         sys.exit(TOO_LARGE)
+    except CalamineError as error:
+        sys.exit(TOO_LARGE if "limit exceeded" in str(error) else 1)

@@ -34,7 +34,7 @@ def build_review_set(
     roster = match_roster(entries.people, context.roster, options.roster)
     entries = assign_roles(entries, roster, ledger)
     model = _choose_model(entries, options.model, ledger)
-    cohort = gather_cohort(entries, roster, ledger)
+    cohort = gather_cohort(entries, roster, bool(options.roster), ledger)
 
     by_ranks = model in RANKING_MODELS
     rubric: tuple[Criterion, ...] = ()

@@ -111,7 +111,8 @@ def _inside_team(entries: Entries, roster: list[Person]) -> tuple[Mask, Mask]:
     return own_work, (theirs >= 0) & (theirs == team[entries.author]) & ~own_work
 
 
-def gather_cohort(entries: Entries, roster: list[Person], ledger: Ledger) -> Cohort:
+def gather_cohort(entries: Entries, roster: list[Person], is_given: bool, ledger: Ledger) -> Cohort:
+    """A roster that `is_given` by the caller should be complete, unlike the export's own."""
     authors = set(named(entries.people, entries.author[entries.role != CALIBRATION]))
     reviewers = named(entries.people, entries.reviewer[entries.role != INSTRUCTOR])
     teams = {person.team for person in roster if person.team}
@@ -125,7 +126,7 @@ def gather_cohort(entries: Entries, roster: list[Person], ledger: Ledger) -> Coh
             authors |= candidates
     authors |= {unit[person.id] for person in roster if person.submitted is not None}
     involved = authors | set(reviewers)
-    if roster and (strangers := sorted(involved - unit.keys() - teams)):
+    if is_given and (strangers := sorted(involved - unit.keys() - teams)):
         ledger.note(
             "not_in_roster",
             "warning",

@@ -10,6 +10,7 @@ from schemas.review_set import Floats, Mask, Scale
 _USUAL_TOPS = (1, 2, 3, 4, 5, 7, 10, 15, 20, 25, 30, 40, 50, 100)
 _GRADE_TOPS = (4, 5, 7, 10, 20, 30, 40, 50, 100)
 _FIRM_TOPS = (5, 7, 10, 20, 100)
+_ENOUGH_FOR_A_TOP = 12
 _ENOUGH_TO_DOUBT = 6  # fewer scores cannot show that one of them is a slip
 
 
@@ -48,7 +49,7 @@ def _step(values: Floats) -> float:
 def infer_scales(scores: list[Floats]) -> list[Scale]:
     """One scale per criterion, from its scores (at least one each). Criteria share a top unless their
     scores pile up at a lower one. A scale starts at 1 only if it is short, shared, and has no lower score."""
-    medians = float(np.median([column.max() for column in scores]))
+    medians = float(np.median([min(column.max(), limits.MAX_SCORE) for column in scores]))
     known_top = medians if len(scores) > 2 else 0.0
     kept = [column[plausible(column, known_top)] for column in scores]
     kept = [column if len(column) else np.zeros(1) for column in kept]
@@ -56,6 +57,8 @@ def infer_scales(scores: list[Floats]) -> list[Scale]:
     highest = max(
         top or _round_up(column.max(), _USUAL_TOPS) for top, column in zip(evident, kept, strict=True)
     )
+    if highest in (3, 4) and sum((column == highest).sum() for column in kept) < _ENOUGH_FOR_A_TOP:
+        highest = 5.0
     shared = sorted({highest, *filter(None, evident)})
     tops = [top or _shared_top(column.max(), shared) for top, column in zip(evident, kept, strict=True)]
     lowest = min(column.min() for column in kept)
@@ -71,7 +74,9 @@ def _evident_top(scores: Floats) -> float | None:
     top = float(scores.max())
     on_top = int((scores == top).sum())
     is_round = top >= 10 and top % 5 == 0 and top not in range(55, 100)
-    is_piled = on_top >= max(3, len(scores) / 20) if is_round else on_top >= max(12, len(scores) / 3)
+    is_piled = (
+        on_top >= max(3, len(scores) / 20) if is_round else on_top >= max(_ENOUGH_FOR_A_TOP, len(scores) / 3)
+    )
     # A criterion on which everyone got the same says nothing about its top.
     return top if top >= 0.01 and is_piled and on_top < len(scores) else None
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from schemas import limits
-from schemas.cells import quoted, spelling_key
+from schemas.cells import NESTED, quoted, spelling_key
 from schemas.review_set import Indexes
 from schemas.table import Table
 
@@ -58,6 +58,8 @@ def _check_ids(table: Table, names: tuple[str, ...], ids: list[str], columns: li
         elif _ROUNDED_ID.fullmatch(text):
             problem = f"A spreadsheet has rounded the id {quoted(text)}, so several ids may have become one."
             fix, code = "Use the original export, or format the column as text before saving.", "rounded_id"
+        elif text == NESTED:
+            problem, fix, code = "This is a list or an object.", "Give one id as text.", "malformed_json"
         else:
             continue
         which, entry = np.argwhere(np.array(columns) == place)[0]

@@ -37,6 +37,14 @@ class _BoundedGzip(gzip.GzipFile):
         return super().read(size)
 
 
+class _BoundedMember(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        """tarfile's hook for subclasses, called before it reads an extended header whole."""
+        _check_unpacked(self.size)
+        member: tarfile.TarInfo = super()._proc_member(archive)  # type: ignore[misc]
+        return member
+
+
 def read_members(content: bytes, wanted: re.Pattern[str]) -> dict[str, bytes]:
     try:
         return dict(
@@ -64,7 +72,7 @@ def _zip_members(content: bytes, wanted: re.Pattern[str]) -> Iterator[tuple[str,
 def _tar_members(content: bytes, wanted: re.Pattern[str]) -> Iterator[tuple[str, bytes]]:
     with (
         _BoundedGzip(fileobj=io.BytesIO(content)) as stream,
-        tarfile.open(fileobj=stream, mode="r|") as archive,
+        tarfile.open(fileobj=stream, mode="r|", tarinfo=_BoundedMember) as archive,
     ):
         size = 0
         for count, member in enumerate(archive, 1):

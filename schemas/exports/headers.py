@@ -12,7 +12,7 @@ from schemas.cells import folded, listing, quoted, words
 from schemas.errors import InputError
 from schemas.grid import Grid
 from schemas.options import Options
-from schemas.review_set import Indexes
+from schemas.review_set import Indexes, Person
 
 
 def _people(*nouns: str) -> list[str]:
@@ -174,6 +174,8 @@ def column_places(cells: list[str], options: Options) -> dict[str, int]:
         found["reviewer"] += [text for text in _RESPONDENT if text in free]
     if found["reviewer"] or found["criterion"] or "reviewer" in options.columns:
         found["author"] += [text for text in _SOMEONE if text in free]
+    if found["reviewer"][:1] == ["assessor id"] and "user id" in free:  # Canvas's names
+        found["author"].insert(0, "user id")
     for name in options.columns.keys() & HEADERS.keys():
         found[name] = [text for text in map(words, options.columns[name]) if text in first]
     # The two must be ids of one kind, or nobody would be recognised as their own reviewer.
@@ -181,6 +183,22 @@ def column_places(cells: list[str], options: Options) -> dict[str, int]:
     if alike and "author" not in found["author"]:
         found["author"], found["reviewer"] = [alike[0][0]], [alike[0][1]]
     return {name: first[texts[0]] for name, texts in found.items() if texts}
+
+
+def named_people(grid: Grid, header: Header, rows: Indexes) -> tuple[Person, ...]:
+    """Those whose id has a column of names beside it."""
+    unread = {words(header.cells[place]): place for place in header.others()}
+    people = {}
+    for party in ("reviewer", "author"):
+        usual = [*HEADERS[party], *(["name"] if party == "reviewer" and header.is_form else [])]
+        place = next((unread[text] for text in usual if text in unread and _kind(text) == "name"), None)
+        if place is not None and party in header.places:
+            ids, names = (grid.column(at, rows).tolist() for at in (header.places[party], place))
+            for id_, name in sorted(
+                (grid.texts[i], grid.texts[n]) for i, n in set(zip(ids, names, strict=True)) if i and n
+            ):
+                people[id_] = Person(id_, name[: limits.MAX_ID_LENGTH])
+    return tuple(people.values())
 
 
 def _kind(name: str) -> str:

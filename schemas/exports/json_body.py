@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from schemas import limits
-from schemas.cells import as_text, quoted
+from schemas.cells import NESTED, as_text, quoted
 from schemas.errors import InputError
 from schemas.grid import Grid
 from schemas.options import OPTION_NAMES
@@ -61,6 +61,10 @@ def records_grid(records: Any) -> Grid:
     limits.enforce(len(keys), limits.MAX_COLUMNS, "columns")
     limits.enforce(len(keys) * len(records), limits.MAX_CELLS, "cells")
     rows = (
-        [cell if type(cell) is str else as_text(cell) for cell in map(record.get, keys)] for record in records
+        [cell if type(cell) is str else _cell(cell) for cell in map(record.get, keys)] for record in records
     )
     return Grid.of(chain([keys], rows), first_row=0)
+
+
+def _cell(value: Any) -> str:
+    return NESTED if isinstance(value, dict | list) else as_text(value)

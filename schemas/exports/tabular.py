@@ -9,7 +9,7 @@ from schemas.cells import listing, words
 from schemas.errors import InputError
 from schemas.exports import forms, long, wide
 from schemas.exports.criterion_columns import Column, choose
-from schemas.exports.headers import Header, check_mapping, data_rows, find_header
+from schemas.exports.headers import Header, check_mapping, data_rows, find_header, named_people
 from schemas.findings import Finding
 from schemas.grid import Grid
 from schemas.options import Options
@@ -32,13 +32,13 @@ def read(grid: Grid, options: Options) -> tuple[str, Table]:
     header = find_header(grid, options)
     if stack := forms.restack(grid, header, options):
         table = _read(stack.grid, stack.header, options)[1]
-        context = replace(table.context, findings=(*stack.findings, *table.context.findings))
-        name, table = "forms", replace(table, rows=stack.rows[table.rows], context=context)
+        table = table.with_context(findings=(*stack.findings, *table.context.findings))
+        name, table = "forms", replace(table, rows=stack.rows[table.rows])
     else:
         check_mapping(header, options)
         name, table = _read(grid, header, options)
     if name == "forms" or options.format == "forms" or (name == "wide" and header.is_form):
-        return "forms", forms.with_roster_ids(table, options.roster)
+        return "forms", forms.with_roster_ids(table, options.roster or table.context.roster)
     return name, table
 
 
@@ -61,10 +61,10 @@ def _read(grid: Grid, header: Header, options: Options) -> tuple[str, Table]:
     if len(rows) > 1 and not is_our_own and _has_one_row_each(grid, header, rows):
         raise _summary(header)
     if layout:
-        return "wide", wide.read(grid, layout)
+        return "wide", wide.read(grid, layout).with_context(roster=named_people(grid, header, rows))
     if not header.has_score:
         raise _missing("score", header, grid)
-    table = long.read(grid, header, rows)
+    table = long.read(grid, header, rows).with_context(roster=named_people(grid, header, rows))
     others = [
         Column.of(grid, header.cells[place], grid.column(place, rows))
         for place in header.others()
@@ -73,12 +73,7 @@ def _read(grid: Grid, header: Header, options: Options) -> tuple[str, Table]:
     if unread := sorted(column.header for column in choose(others, table["reviewer"])):
         message = f"Only one column was read as scores, though {listing(unread)} could be too."
         action = "If they are criteria, list the criteria in the columns option."
-        table = replace(
-            table,
-            context=replace(
-                table.context, findings=(Finding("columns_ignored", "warning", message, action),)
-            ),
-        )
+        table = table.with_context(findings=(Finding("columns_ignored", "warning", message, action),))
     return "table", table
 
 

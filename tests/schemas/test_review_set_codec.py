@@ -1,0 +1,25 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from schemas.review_set_codec import dump_review_set, load_review_set
+from tests.schemas.reading import read
+
+EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.csv"))
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_a_stored_review_set_comes_back_the_same(example):
+    review_set = read(
+        example.read_bytes(), roster=[{"id": "s01", "name": "Zo\u00eb"}], instructor_scale="0:28"
+    )
+    loaded = load_review_set(dump_review_set(review_set))
+    np.testing.assert_equal(asdict(loaded), asdict(review_set))
+    assert (loaded.rubric, loaded.roster, loaded.findings) == (
+        review_set.rubric,
+        review_set.roster,
+        review_set.findings,
+    )
+    assert dump_review_set(loaded) == dump_review_set(review_set)

@@ -1,0 +1,37 @@
+import json
+
+from click.testing import CliRunner
+
+from service.cli import main
+from tests.schemas.reading import CLASS
+
+
+def check(content, *flags):
+    return CliRunner().invoke(main, ["check", "-", *flags], input=content)
+
+
+def test_shows_what_was_read_and_set_aside():
+    result = check(CLASS + "d,a,peer,x,55\n")
+    assert result.exit_code == 0
+    for expected in (
+        "peer reviews 8",
+        "x: 1 to 5 (inferred)",
+        "Set aside 1 score outside the scale",
+        "Rows: 18",
+    ):
+        assert expected in result.stdout
+
+
+def test_structured_options_come_from_a_file_or_as_text(tmp_path):
+    (rubric := tmp_path / "rubric.csv").write_text("id,low,high,weight\nx,0,8,2\n")
+    result = check(
+        CLASS.replace("author", "Who"), "--json", "--rubric", str(rubric), "--columns", "author=Who"
+    )
+    [assignment] = json.loads(result.stdout)["assignments"]
+    assert (assignment["rubric"][0]["weight"], assignment["input"]["columns"]["author"]) == (2, ["Who"])
+
+
+def test_bad_input_exits_with_2_and_the_place():
+    result = check(CLASS + "d,a,peer,x,good\n")
+    assert (result.exit_code, "row 18, column 'score'" in result.stderr) == (2, True)
+    assert check(CLASS, "--roster", "missing.csv").exit_code == 2

@@ -14,7 +14,7 @@ PEERLENS = str(Path(sys.executable).with_name("peerlens"))
 
 def seconds_of(*command):
     started = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - started
 
 

@@ -12,10 +12,11 @@ def fit(data):
     criteria = len(data["spread"])
     complete = data["observed"].all(axis=1, keepdims=True)
     review, criterion = np.nonzero(data["observed"] & ~complete)
-    values = {name: data[name] for name in ("authors", "reviewers", "unit")} | {
+    values = {name: data[name] for name in ("authors", "reviewers", "unit", "leniency_spread")} | {
         "criteria": criteria,
         "reviews": len(complete),
-        "vague": np.eye(criteria) / 100,
+        "identity": np.eye(criteria),
+        "overall": data["rotation"].T * data["spread"] ** 2 @ data["rotation"],
         "author": data["author"] + 1,
         "reviewer": data["reviewer"] + 1,
         "scores": np.where(complete, data["scores"], np.nan),

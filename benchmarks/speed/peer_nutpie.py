@@ -11,15 +11,18 @@ from benchmarks.speed.peer_main import CHAINS, DRAWS, WARMUP, run
 
 
 def fit(data):
-    criteria, blank = len(data["spread"]), np.nonzero(~data["observed"])
+    criteria, blank = len(data["spread"]), ~data["observed"]
     shape, rates = data["deviation_shape"], data["deviation_rate"]
+
+    def scattered(values, where):
+        """Flat indexing throughout: Numba falls back on object mode for any other kind."""
+        return pt.zeros(where.size)[np.flatnonzero(where)].set(values).reshape(where.shape)
 
     def root(name, part):
         deviation = pm.Gamma.dist(shape, rates[part] / data["spread"])
-        return pt.dot(
-            data["rotation"].T,
-            pm.LKJCholeskyCov(name, n=criteria, eta=float(data["correlation_shape"]), sd_dist=deviation)[0],
-        )
+        eta = float(data["correlation_shape"])
+        packed = pm.LKJCholeskyCov(name, n=criteria, eta=eta, sd_dist=deviation, compute_corr=False)
+        return pt.dot(data["rotation"].T, scattered(packed, np.tri(criteria)))
 
     with pm.Model() as model:
         proficiency_root, error_root = root("proficiency", 0), root("error", 1)
@@ -32,9 +35,9 @@ def fit(data):
         pm.Deterministic("total", proficiency @ data["unit"])
         leniency = pm.Gamma("leniency_sd", shape, rates[2] / data["leniency_spread"])
         leniency *= pm.Normal("reviewers", shape=int(data["reviewers"]))
-        scores = pt.as_tensor(data["scores"])[blank].set(pm.Flat("blanks", shape=len(blank[0])))
-        expected = proficiency[data["author"]] + leniency[data["reviewer"], None]
-        pm.Potential("scores", pm.logp(pm.MvNormal.dist(np.zeros(criteria), error), scores - expected))
+        scores = data["scores"] + scattered(pm.Flat("blanks", shape=int(blank.sum())), blank)
+        expected = proficiency[data["author"]] + leniency[data["reviewer"]][:, None]
+        pm.Potential("scores", pm.logp(pm.MvNormal.dist(np.zeros(criteria), error), scores - expected).sum())
 
     kept = ["level", "proficiency_covariance", "error_covariance", "leniency_sd", "total"]
     compiled = nutpie.compile_pymc_model(model, var_names=kept)

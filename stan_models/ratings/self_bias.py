@@ -11,14 +11,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from stan_models.ratings.problem import DEVIATION_RATES, DEVIATION_SHAPE
 from stan_models.sampler import Array
 
 _SHIFTS = 161
 _CLASS_GRID = 21
 _ZOOMS = 4
 _ANGLES = (np.arange(64) + 0.5) * np.pi / 128  # self-bias's sd is sin(angle) of the shift's
-_HALO_LOG_SD = 0.25  # one self-rating cannot tell halo from self-bias: take it as about the peers'
+# How much noisier self-ratings are than peers' shows in how one review's criteria differ.
+_ERROR_SCALES = np.exp(np.linspace(-0.6, 0.6, 13))
+_ERROR_SCALE_LOG_SD = 0.25
+_RATINGS_FOR_SCALE = 500
+# One self-rating cannot tell halo from self-bias, so the halo is taken to grow with that scale.
+_HALO_LOG_SD = 0.12
 _NORMAL_QUANTILES = ndtri((np.arange(101) + 0.5) / 101)
 
 
@@ -41,12 +45,26 @@ class SelfRatings:
 def sample_self_bias(ratings: SelfRatings, draws: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """The class's mean self-bias [draw] and each rating's [draw, rating], in points of the total."""
     expected, stretch = _beyond_the_scale(ratings)
-    own_variance, halo_sd = _split_errors(ratings, stretch)
     spread = ratings.spread * float(ratings.weights @ (ratings.loading * stretch))
     gaps = np.nansum((ratings.scores - expected) * ratings.weights, axis=1)
     shifts = np.linspace(gaps.min() - 4 * spread, gaps.max() + 4 * spread, _SHIFTS)
-    likelihood = _likelihood(ratings, expected, own_variance, shifts)
+    some = slice(None, None, -(-len(gaps) // _RATINGS_FOR_SCALE))
 
+    def with_error_scale(scale: float, rows: slice) -> tuple[Array, Array, float]:
+        own_variance, halo_sd = _split_errors(ratings, stretch, scale)
+        return *_likelihood(ratings, rows, expected, own_variance, shifts), halo_sd
+
+    def best_error_scale() -> float:
+        likelihood, _, halo_sd = with_error_scale(1.0, some)
+        typical = _class_posterior(likelihood, shifts, spread, halo_sd, 1, rng)[2]
+        log_posterior = -((np.log(_ERROR_SCALES) / _ERROR_SCALE_LOG_SD) ** 2) / 2
+        for index, scale in enumerate(_ERROR_SCALES):
+            likelihood, log_peak, _ = with_error_scale(scale, some)
+            log_posterior[index] += np.sum(np.log(likelihood @ typical) + log_peak)
+        return float(np.average(_ERROR_SCALES, weights=np.exp(log_posterior - log_posterior.max())))
+
+    error_scale = best_error_scale() if len(ratings.weights) > 1 else 1.0
+    likelihood, _, halo_sd = with_error_scale(error_scale, slice(None))
     mean, sd, typical = _class_posterior(likelihood, shifts, spread, halo_sd, draws, rng)
     angle_prior = _spread_prior(sd, spread, halo_sd).cumsum(axis=1)
     angle = _ANGLES[(angle_prior < rng.random((draws, 1)) * angle_prior[:, -1:]).sum(axis=1)]
@@ -81,11 +99,12 @@ def _beyond_the_scale(ratings: SelfRatings) -> tuple[Array, Array]:
     return expected, stretch
 
 
-def _split_errors(ratings: SelfRatings, stretch: Array) -> tuple[Array, float]:
+def _split_errors(ratings: SelfRatings, stretch: Array, scale: float) -> tuple[Array, float]:
     """Variances of each criterion's own error [rating, criterion], and the sd of the error they share."""
     weights, count = ratings.weights, len(ratings.weights)
     stretched = np.outer(stretch, stretch)
-    covariance = (ratings.error_covariance + ratings.proficiency_uncertainty) * stretched
+    error = scale**2 * ratings.error_covariance * stretched
+    covariance = error + ratings.proficiency_uncertainty * stretched
     contrasts = np.eye(count) - np.outer(ratings.loading, 1 / ratings.loading) / count
     own = (
         np.diag(contrasts @ covariance @ contrasts.T) * count / (count - 1)
@@ -94,35 +113,37 @@ def _split_errors(ratings: SelfRatings, stretch: Array) -> tuple[Array, float]:
     )
     uncertainty = ratings.uncertainty * float(weights @ (ratings.loading * stretch)) ** 2
     least = np.quantile(uncertainty, 0.2)
-    total = float(weights @ (ratings.error_covariance * stretched) @ weights + least)
+    total = float(weights @ error @ weights + least)
     # An expectation that rests on fewer reviews gets its extra variance as if it were error.
     extra = np.outer((uncertainty - least).clip(min=0), ratings.loading**2)
     halo_variance = max(total - float(weights**2 @ own), 0.05 * total)
     return own + extra / np.sum((weights * ratings.loading) ** 2), float(np.sqrt(halo_variance))
 
 
-def _likelihood(ratings: SelfRatings, expected: Array, own_variance: Array, shifts: Array) -> Array:
-    """[rating, shift], each row scaled to a peak of 1."""
-    log_likelihood = np.zeros((len(expected), len(shifts)))
-    for index, scores in enumerate(ratings.scores.T):
+def _likelihood(
+    ratings: SelfRatings, rows: slice, expected: Array, own_variance: Array, shifts: Array
+) -> tuple[Array, Array]:
+    """The likelihood [rating, shift] with each row scaled to a peak of 1, and the peaks' logarithms."""
+    log_likelihood = np.zeros((len(expected[rows]), len(shifts)))
+    for index, scores in enumerate(ratings.scores[rows].T):
         loading, half_step = ratings.loading[index], ratings.step[index] / 2
         # No narrower than the grid can resolve.
-        sd = np.sqrt(own_variance[:, [index]]).clip(min=loading * (shifts[1] - shifts[0]))
-        excess = (expected[:, [index]] + loading * shifts - scores[:, None]) / sd
+        sd = np.sqrt(own_variance[rows, index, None]).clip(min=loading * (shifts[1] - shifts[0]))
+        excess = (expected[rows, index, None] + loading * shifts - scores[:, None]) / sd
         top, bottom = scores >= ratings.high[index], scores <= ratings.low[index]
         inside = ~(top | bottom | np.isnan(scores))
-        log_likelihood[inside] -= excess[inside] ** 2 / 2
+        log_likelihood[inside] -= excess[inside] ** 2 / 2 + np.log(sd[inside])
         log_likelihood[top] += log_ndtr(excess[top] + half_step / sd[top])
         log_likelihood[bottom] += log_ndtr(half_step / sd[bottom] - excess[bottom])
-    return np.asarray(np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True)))
+    log_peak = log_likelihood.max(axis=1)
+    return np.exp(log_likelihood - log_peak[:, None]), log_peak
 
 
 def _spread_prior(sd: Array, spread: float, halo_sd: float) -> Array:
-    """Prior density [sd, angle] of the shift's sd. Self-bias varies under the same prior as leniency."""
+    """Prior density [sd, angle] of the shift's sd: gamma(2, 2 / spread) for self-bias's, lognormal for the halo's."""
     bias, halo = np.outer(sd, np.sin(_ANGLES)) / spread, np.outer(sd, np.cos(_ANGLES))
-    log_bias = (DEVIATION_SHAPE - 1) * np.log(bias) - DEVIATION_RATES[2] * bias
     log_halo = -((np.log(halo / halo_sd) / _HALO_LOG_SD) ** 2) / 2 - np.log(halo)
-    return np.asarray(np.exp(log_bias + log_halo) * sd[:, None] + 1e-300)
+    return np.asarray(bias * np.exp(log_halo - 2 * bias) * sd[:, None] + 1e-300)
 
 
 def _class_posterior(

@@ -11,6 +11,7 @@ from schemas.options import GOLDIN_MODELS, RANKING_MODELS
 from schemas.report.document import (
     SCHEMA_VERSION,
     CriterionSchema,
+    FitSchema,
     Report,
     ReportSchema,
     ReviewerSchema,
@@ -120,6 +121,7 @@ def _assemble(review_set: ReviewSet, part: ReportPart) -> Report:
             "criteria": _rows(CriterionSchema, part.criteria),
             "reviewers": _rows(ReviewerSchema, part.reviewers),
             "input": review_set.account,
+            "fit": _blank(FitSchema) | part.sections["fit"],
         }
     )
 

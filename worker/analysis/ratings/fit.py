@@ -46,7 +46,7 @@ def fit_ratings(review_set: ReviewSet, sampler: Sampler) -> tuple[RatingPosterio
     sources = criterion_sources(review_set.peer.scores)
     if (sources == CONSTANT).all():
         nothing_to_fit = {"model": "ratings", "sampler": "none", "converged": True, "seed": review_set.seed}
-        nothing_to_fit |= {"max_rhat": None, "min_ess": None, "divergences": 0, "seconds": 0.0, "dic": None}
+        nothing_to_fit |= {"divergences": 0, "draws": 0, "attempts": 0, "seconds": 0.0}
         draws = _without_variation(review_set)
         return _in_rubric_order(review_set, draws, sources), ReportPart(sections={"fit": nothing_to_fit})
     fit = sample_ratings(ratings_to_fit(review_set), sampler, review_set.seed)

@@ -1,0 +1,105 @@
+"""Whole reports, from command to file: `python -m benchmarks.speed.reports [CASE ...] [--data FILE ...]`."""
+
+import argparse
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.simulation import simulate_class, to_csv
+from benchmarks.speed.command import PEERLENS, peak_megabytes_of, seconds_of
+
+SEED = 77
+_WORTH_REPEATING_SECONDS = 20
+
+
+def rated(students, **settings):
+    return simulate_class(students, seed=SEED, **settings).csv()
+
+
+def uneven(students):
+    """Popular authors get up to 40 reviews, and most get two or three."""
+    rng = np.random.default_rng(SEED)
+    simulated = simulate_class(students, seed=SEED, reviews=40)
+    wanted = dict(zip(simulated.students, rng.pareto(1.2, students) + 1, strict=True))
+    kept = {}
+    return to_csv(
+        [
+            row
+            for row in simulated.rows
+            if kept.setdefault((row["author"], row["reviewer"]), rng.random() < wanted[row["author"]] / 30)
+        ]
+    )
+
+
+def ranked(students):
+    """Everyone ranks five others and themselves."""
+    simulated = simulate_class(students, seed=SEED, reviews=5, criteria=1, scale=(-20, 30), missing=0)
+    rows = sorted(simulated.rows, key=lambda row: (row["reviewer"], -row["score"]))
+    return to_csv(
+        [
+            {"author": row["author"], "reviewer": row["reviewer"], "rank": place % 6 + 1}
+            for place, row in enumerate(rows)
+        ]
+    )
+
+
+# name: (the export, the model)
+CASES = {
+    **{str(size): (lambda size=size: rated(size), None) for size in (60, 300, 600, 1500, 10_000, 30_000)},
+    "20-criteria": (lambda: rated(60, criteria=20), None),
+    "all-review-all": (lambda: rated(60, reviews=59), None),
+    "uneven": (lambda: uneven(300), None),
+    "half-filled": (lambda: rated(300, half_filled=0.6), None),
+    **{
+        f"{model}-{size}": (lambda size=size: rated(size, instructor_grades=size // 2), model)
+        for model in ("goldin-5.1a", "goldin-5.1b", "goldin-5.2b", "goldin")
+        for size in (60, 600)
+    },
+    **{
+        f"{model}-{size}": (lambda size=size: ranked(size), model)
+        for model in ("bayesrank", "bayerank")
+        for size in (60, 600)
+    },
+}
+
+
+def measure(export, model, folder):
+    """The median of three runs, or the one watched run where that is long."""
+    output = folder / "reports" / export.stem
+    output.mkdir(parents=True)
+    command = [PEERLENS, "report", export, "--output", f"{output}/", *(["--model", model] if model else [])]
+    megabytes, seconds = peak_megabytes_of(*command)
+    if seconds < _WORTH_REPEATING_SECONDS:
+        seconds = float(np.median([seconds_of(*command) for _ in range(3)]))
+    fits = [json.loads(path.read_bytes())["fit"] for path in output.glob("*.json")]
+    return {
+        "seconds": round(seconds, 2),
+        "megabytes": round(megabytes),
+        "reports": len(fits),
+        "converged": sum(fit["converged"] for fit in fits),
+        "fit_seconds": round(sum(fit["seconds"] for fit in fits), 2),
+        "attempts": max(fit["attempts"] for fit in fits),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
+    parser.add_argument("--data", type=Path, nargs="+", default=[], help="real exports, timed instead")
+    arguments = parser.parse_args()
+    print("--help", round(np.median([seconds_of(PEERLENS, "--help") for _ in range(5)]), 2), flush=True)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for export in arguments.data:
+            print(export.name, measure(export, None, folder), flush=True)
+        for case in arguments.cases or ([] if arguments.data else CASES):
+            make, model = CASES[case]
+            export = folder / f"{case}.csv"
+            export.write_bytes(make())
+            print(case, measure(export, model, folder), flush=True)
+
+
+if __name__ == "__main__":
+    main()

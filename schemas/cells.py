@@ -63,6 +63,8 @@ def is_missing(text: str) -> bool:
 
 def parse_number(text: str) -> float | None:
     """The number in '4', '3,5', '4/5' or '4 - Good'. NaN for a missing marker; None for other text."""
+    if text.isdecimal() and len(text) < 16:
+        return float(text)
     text = folded(text[:_LONGEST_ANSWER])
     if text in _MISSING:
         return math.nan

@@ -66,7 +66,7 @@ class LaunchSchema(_Remote):
     deployment_id = IdField(data_key=f"{CLAIM}/deployment_id", required=True)
     target_link_uri = fields.String(data_key=f"{CLAIM}/target_link_uri", required=True)
     roles = fields.List(fields.String(), data_key=f"{CLAIM}/roles", required=True)
-    context = fields.Nested(ContextSchema, data_key=f"{CLAIM}/context", required=True)
+    course = fields.Nested(ContextSchema, data_key=f"{CLAIM}/context", required=True)
     presentation = _nested(f"{CLAIM}/launch_presentation", return_url=_optional_text())
     grades = _nested(f"{SPEC}/lti-ags/claim/endpoint", lineitems=_optional_text())
     roster = _nested(f"{SPEC}/lti-nrps/claim/namesroleservice", context_memberships_url=_optional_text())

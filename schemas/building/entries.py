@@ -1,6 +1,6 @@
 """One assignment's rows as arrays."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -44,8 +44,8 @@ class Entries:
         return len(self.row)
 
     def take(self, which: Mask | Indexes) -> "Entries":
-        held = {column.name: getattr(self, column.name) for column in fields(self)}
-        arrays: dict[str, Any] = {k: v[which] for k, v in held.items() if isinstance(v, np.ndarray)}
+        chosen = np.flatnonzero(which) if which.dtype == bool else which
+        arrays: dict[str, Any] = {k: v[chosen] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
         return replace(self, **arrays)
 
     @property

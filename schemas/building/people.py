@@ -37,9 +37,9 @@ class Cohort:
 
 def match_roster(people: list[str], exported: Iterable[Person], given: tuple[Person, ...]) -> list[Person]:
     """The given roster over the export's own, with ids spelled as the export spells them."""
-    exact = set(people)
-    keys = Counter(map(spelling_key, people))
-    loose = {key: id_ for id_ in people if keys[key := spelling_key(id_)] == 1}
+    exact = set(people if given else ())
+    keys = Counter(map(spelling_key, exact))
+    loose = {key: id_ for id_ in exact if keys[key := spelling_key(id_)] == 1}
     listed = {person.id for person in given}
 
     def in_export(*ids: str | None) -> str | None:

@@ -102,11 +102,12 @@ def _inferred_scales(entries: Entries, peers: Entries, used: list[int]) -> list[
     """From peers' scores. Self-ratings join in only where several lie outside, so nobody moves the scale."""
     scores: list[Floats] = [peers.score[peers.criterion == place] for place in used]
     own = entries.take((entries.role == SELF) & entries.scored)
-    for column, (place, scale) in enumerate(zip(used, infer_scales(scores), strict=True)):
+    scales, is_widened = infer_scales(scores), False
+    for column, (place, scale) in enumerate(zip(used, scales, strict=True)):
         theirs = own.score[own.criterion == place]
         if ((theirs < scale.low) | (theirs > scale.high)).sum() >= _ENOUGH_SELF_RATINGS:
-            scores[column] = np.concatenate([scores[column], theirs])
-    return infer_scales(scores)
+            scores[column], is_widened = np.concatenate([scores[column], theirs]), True
+    return infer_scales(scores) if is_widened else scales
 
 
 def _criterion(entry: RubricEntry, inferred: Scale, scale: Scale | None) -> Criterion:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from schemas.cells import folded, is_missing, parse_number, words
+from schemas.building.entries import group
+from schemas.cells import folded, parse_number, words
 from schemas.grid import Grid
 from schemas.option_fields import RubricEntry
 from schemas.review_set import Floats, Indexes, Mask
@@ -41,9 +42,10 @@ class Column:
     def of(cls, grid: Grid, header: str, codes: Indexes) -> "Column":
         used, inverse = np.unique(codes, return_inverse=True)
         texts = [grid.texts[code] for code in used.tolist()]
-        numbers = np.array([parse_number(text) for text in texts], float)[inverse]
-        answered = np.array([not is_missing(text[:20]) for text in texts], bool)[inverse].sum()
-        return cls(header, codes, numbers, bool(2 * np.count_nonzero(~np.isnan(numbers)) > answered))
+        parsed = [parse_number(text) for text in texts]
+        numbers = np.array(parsed, float)[inverse]
+        unreadable = np.array([number is None for number in parsed], bool)[inverse].sum()
+        return cls(header, codes, numbers, bool(np.count_nonzero(~np.isnan(numbers)) > unreadable))
 
     @property
     def is_total(self) -> bool:
@@ -84,9 +86,11 @@ def _could_be_rating(column: Column, reviewer: Indexes) -> bool:
         return False
     is_counter = len(given) >= _ENOUGH_ROWS and (np.diff(np.sort(given)) == 1).all()
     # What never varies for one reviewer, yet does between them, describes the reviewer.
-    pairs = np.unique(reviewer[rated] * (column.codes.max() + 1) + column.codes[rated])
+    pairs = group(reviewer[rated], column.codes[rated])[1]
     repeats = len(given) - len(pairs)
-    describes_reviewer = len(pairs) == len(np.unique(reviewer[rated])) and len(np.unique(given)) > 2
+    describes_reviewer = (
+        len(pairs) == np.count_nonzero(np.bincount(reviewer[rated])) and len(np.unique(given)) > 2
+    )
     return not (is_counter or (describes_reviewer and repeats >= 2 * _ENOUGH_ROWS))
 
 

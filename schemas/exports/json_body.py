@@ -1,9 +1,9 @@
 """A JSON body: `reviews` or a base64 `file`, with options beside them."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 from schemas import limits
@@ -60,11 +60,15 @@ def records_grid(records: Any) -> Grid:
     keys = list(dict.fromkeys(chain.from_iterable(records)))
     limits.enforce(len(keys), limits.MAX_COLUMNS, "columns")
     limits.enforce(len(keys) * len(records), limits.MAX_CELLS, "cells")
-    rows = (
-        [cell if type(cell) is str else _cell(cell) for cell in map(record.get, keys)] for record in records
-    )
-    return Grid.of(chain([keys], rows), first_row=0)
+    columns = [_texts(list(map(dict.get, records, repeat(key)))) for key in keys]
+    return Grid.of(chain([keys], zip(*columns, strict=True)), first_row=0)
 
 
-def _cell(value: Any) -> str:
-    return NESTED if isinstance(value, dict | list) else as_text(value)
+def _texts(values: list[Any]) -> Iterable[str]:
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        return values
+    # Each distinct value is converted once. That would mistake true for 1, and a list cannot be a key.
+    if kinds.isdisjoint((bool, dict, list)):
+        return map({value: as_text(value) for value in set(values)}.__getitem__, values)
+    return (NESTED if isinstance(value, dict | list) else as_text(value) for value in values)

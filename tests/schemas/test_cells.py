@@ -7,8 +7,20 @@ from schemas.cells import parse_number, quoted
 
 @pytest.mark.parametrize(
     ("text", "number"),
-    [("4", 4), ("3,5", 3.5), ("3.5E+00", 3.5), ("\u22122", -2), ("\uff14", 4), ("4 - Good", 4), ("4 (Good)", 4), ("Good (4)", 4), ("4/5", 4), ("85%", 85), ("2. Marginal", 2)],
-)  # fmt: skip
+    [
+        ("4", 4),
+        ("3,5", 3.5),
+        ("3.5E+00", 3.5),
+        ("\u22122", -2),
+        ("\uff14", 4),
+        ("4 - Good", 4),
+        ("4 (Good)", 4),
+        ("Good (4)", 4),
+        ("4/5", 4),
+        ("85%", 85),
+        ("2. Marginal", 2),
+    ],
+)
 def test_reads_numbers_as_people_write_them(text, number):
     assert parse_number(text) == number
 

@@ -70,7 +70,8 @@ def test_a_rubric_that_cannot_apply_is_refused():
 
 def test_sample_texts_are_not_students_and_share_their_reference():
     content = CLASS.replace("score", "score,reference")
-    content += "text,a,calibration,x,4,3\ntext,b,calibration,x,2,\nother,b,calibration,y,5,\nother,t,instructor,y,4,\n"
+    content += "text,a,calibration,x,4,3\ntext,b,calibration,x,2,\n"
+    content += "other,b,calibration,y,5,\nother,t,instructor,y,4,\n"
     review_set = read(content)
     calibrations = review_set.calibrations
     differences = (calibrations.scores - calibrations.reference).ravel()

@@ -18,9 +18,12 @@ from tests.schemas.reading import export
 
 REVIEWS = simulate_reviews(5)
 AWKWARD = [
-    *("", " ", "0", "-1", "1e308", "-1e308", "1e-320", "0.0001", "NaN", "9" * 5000, "\u00b2", "\u0663", "\x00", "null", "true"),
-    *('"', ",", ";", "\n", "\r", "[", "]", "{}", "[]", "()", "(0)", "<", "\\ud800", "---", "Total", "Anonymous"),
-    *("self", "instructor", "calibration", "author", "reviewer", "rank", "round", "review", "assignment", "reference"),
+    *("", " ", "0", "-1", "1e308", "-1e308", "1e-320", "0.0001", "NaN"),
+    *("9" * 5000, "\u00b2", "\u0663", "\x00", "null", "true"),
+    *('"', ",", ";", "\n", "\r", "[", "]", "{}", "[]", "()", "(0)", "<"),
+    *("\\ud800", "---", "Total", "Anonymous"),
+    *("self", "instructor", "calibration", "author", "reviewer"),
+    *("rank", "round", "review", "assignment", "reference"),
 ]  # fmt: skip
 OPTIONS = [
     *({}, {}, {}, {"scale": "1:5"}, {"instructor_scale": "0:100"}, {"model": "goldin"}, {"values": "ranks"}),

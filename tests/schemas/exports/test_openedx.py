@@ -3,7 +3,10 @@ from tests.schemas.reading import bounds, export, findings, grades, read, scores
 
 
 def block(number, first, second, feedback=""):
-    return f"Assessment #{number}\n-- Part 1: Ideas: Level {first} ({first})\n{feedback}-- Notes-- Style: Fair (ok) ({second})\n-- Remarks"
+    return (
+        f"Assessment #{number}\n-- Part 1: Ideas: Level {first} ({first})\n{feedback}"
+        + f"-- Notes-- Style: Fair (ok) ({second})\n-- Remarks"
+    )
 
 
 def report(*more):
@@ -57,7 +60,8 @@ def test_each_location_is_an_assignment():
 def test_the_problem_responses_report():
     header = "Item ID,Anonymized Student ID,Assessment ID,Assessment Type,Anonymous Scorer Id,"
     header += "Criterion 1: Ideas,Points 1,Criterion 2: Notes,Points 2\n"
-    rows = "x,a,1,PE,b,Good,5,,0\nx,b,2,PE,c,Poor,0,,0\nx,c,3,PE,a,Fair,3,,0\nx,a,9,ST,t,Poor,0,,0\nx,a,10,ST,t,Fair,3,,0\n"
+    rows = "x,a,1,PE,b,Good,5,,0\nx,b,2,PE,c,Poor,0,,0\nx,c,3,PE,a,Fair,3,,0\n"
+    rows += "x,a,9,ST,t,Poor,0,,0\nx,a,10,ST,t,Fair,3,,0\n"
     review_set = read(header + rows)
     assert (review_set.peer.scores.tolist(), bounds(review_set), grades(review_set)) == (
         [[5], [0], [3]],

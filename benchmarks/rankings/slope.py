@@ -7,16 +7,17 @@ from benchmarks.rankings.baselines import borda, ranks_of
 from benchmarks.rankings.simulation import quick_draws, simulate_rankings
 from stan_models.bayesrank.design import BIAS_SLOPE
 from stan_models.fit_process import FitProcess
+from worker.analysis.rankings.ordinal import midranks
 from worker.analysis.rankings.self_bias import shows_link
 
 
 def links_claimed(sampler, classes: int, **setting) -> np.ndarray:
-    """The share of classes, by the model's slope and by correlating plain estimates at p < 0.05."""
+    """The share of classes, by the model's slope, and by correlating the place with the self rank's lead."""
     claims = []
     for seed in range(classes):
         simulated = simulate_rankings(seed=seed, **setting)
         slope = quick_draws(sampler, simulated.design(), seed=10**9 + seed).class_level[:, BIAS_SLOPE]
-        by_peers = -borda(ranks_of(simulated.order, self_ranks=False))
+        by_peers = midranks(-borda(ranks_of(simulated.order, self_ranks=False)))
         by_self = ranks_of(simulated.order, self_ranks=True).diagonal()
         claims.append((shows_link(slope), pearsonr(by_peers - by_self, by_peers).pvalue < 0.05))
     return np.mean(claims, axis=0)

@@ -23,12 +23,17 @@ data {
   real<lower=0> variance_scale;
 }
 parameters {
-  real intercept;                             // mu_alpha
-  real effect;                                // beta * sigma[IPR]; beta itself forms a funnel with sigma[IPR]
+  // mu_alpha and beta themselves would form a funnel with sigma[IPR] where peers barely separate students.
+  real average_grade;                         // mu_alpha + beta * mu[IPR]
+  real effect;                                // beta * sigma[IPR]
   real<lower=0> residual_sd;                  // sqrt(sigma^2 + sigma_alpha^2)
   real class_mean;                            // mu[IPR]
   real<lower=0> class_sd;                     // sigma[IPR]
   vector<lower=0>[students] rating_variance;  // sigma_p^2
+}
+transformed parameters {
+  real slope = effect / class_sd;                       // beta
+  real intercept = average_grade - slope * class_mean;  // mu_alpha; a shift, so it needs no Jacobian
 }
 model {
   intercept ~ normal(0, sqrt(vague_variance));
@@ -46,7 +51,6 @@ model {
   rating_mean ~ normal(class_mean, sqrt(class_variance + mean_variance));
 
   // The grades. Given the ratings, mu_p[IPR] is N(expected, uncertainty).
-  real slope = effect / class_sd;  // beta
   vector[grades] trust = class_variance ./ (class_variance + mean_variance[graded]);
   vector[grades] expected = class_mean + trust .* (rating_mean[graded] - class_mean);
   vector[grades] uncertainty = trust .* mean_variance[graded];

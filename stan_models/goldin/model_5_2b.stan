@@ -29,12 +29,17 @@ data {
   real<lower=0> variance_scale;
 }
 parameters {
-  real intercept;                             // alpha
-  vector[criteria] effect;                    // beta_i * class_sd_i; beta_i itself forms a funnel with class_sd_i
+  // alpha and beta_i themselves would form a funnel with class_sd_i where peers barely separate students.
+  real average_grade;                         // alpha + sum_i beta_i * class_mean_i
+  vector[criteria] effect;                    // beta_i * class_sd_i
   real<lower=0> residual_sd;                  // sigma
   vector[criteria] class_mean;
   vector<lower=0>[criteria] class_sd;
   vector<lower=0>[criteria] rating_variance;  // sigma_i[IPR]^2
+}
+transformed parameters {
+  vector[criteria] slope = effect ./ class_sd;                      // beta_i
+  real intercept = average_grade - dot_product(slope, class_mean);  // alpha; a shift, so it needs no Jacobian
 }
 model {
   intercept ~ normal(0, sqrt(vague_variance));
@@ -56,12 +61,11 @@ model {
   vector[grades] grade_mean = rep_vector(intercept, grades);
   vector[grades] grade_variance = rep_vector(square(residual_sd), grades);
   for (i in 1 : criteria) {
-    real slope = effect[i] / class_sd[i];  // beta_i
     vector[grades] precision = rating_count[i] / rating_variance[i];
     vector[grades] uncertainty = inv(inv(class_variance[i]) + precision);
     vector[grades] expected = class_mean[i] + uncertainty .* precision .* (rating_mean[i] - class_mean[i]);
-    grade_mean += slope * expected;
-    grade_variance += square(slope) * uncertainty;
+    grade_mean += slope[i] * expected;
+    grade_variance += square(slope[i]) * uncertainty;
   }
   grade ~ normal(grade_mean, sqrt(grade_variance));
 }

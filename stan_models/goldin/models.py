@@ -107,7 +107,7 @@ def starting_point(model: Model, data: ClassData, rng: np.random.Generator) -> d
     if not model.pooled:
         return point | {"slope": rng.normal()}
     return point | {
-        "intercept": rng.normal(0, 0.1),
+        "average_grade": rng.normal(0, 0.1),
         "effect": rng.normal(0, 0.2, shape).tolist(),
         "class_mean": rng.normal(0, 0.1, shape).tolist(),
         "class_sd": rng.uniform(0.3, 0.8, shape).tolist(),
@@ -122,7 +122,7 @@ def parameters_of(
     flat = {name: value.reshape(count, 1, -1) for name, value in values.items()}
     unexplained = flat["residual_sd"][:, 0] ** 2
     if model.by_criterion:
-        rating_variance = np.broadcast_to(flat["rating_variance"], (count, students, flat["effect"].shape[2]))
+        rating_variance = np.broadcast_to(flat["rating_variance"], (count, students, flat["slope"].shape[2]))
     else:
         rating_variance = flat["rating_variance"].mT.astype(np.float32)
     if not model.pooled:
@@ -133,7 +133,7 @@ def parameters_of(
         intercept=flat["intercept"][:, 0],
         intercept_variance=unexplained * share,
         residual_variance=unexplained * (1 - share),
-        slope=flat["effect"] / flat["class_sd"],
+        slope=flat["slope"],
         class_mean=flat["class_mean"],
         class_variance=flat["class_sd"] ** 2,
         rating_variance=rating_variance,

@@ -60,7 +60,7 @@ def _log_density(seen: Evidence, priors: Priors, class_level: Array) -> float:
             total -= 0.5 * (distance * distance / variance + math.log(variance))
         else:
             total += math.log(math.erfc(seen.side[bias] * distance / math.sqrt(2.0 * variance)))
-    return total
+    return float(total)
 
 
 @compiled

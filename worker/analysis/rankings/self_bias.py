@@ -22,12 +22,14 @@ def self_bias_part(review_set: ReviewSet, posterior: RankingPosterior) -> Report
         None if posterior.uncorrected is None else estimate(posterior.class_level[:, index])
         for index in (BIAS_MEAN, BIAS_SLOPE, BIAS_SD)
     )
+    if mean is None:
+        findings = [_not_estimated(review_set)]
+    else:
+        findings = [_class_bias(mean), _competence(posterior.class_level[:, BIAS_SLOPE])]
     return ReportPart(
         reviewers={"self_bias": estimates(posterior.self_bias)},
         sections={"self_bias": mean, "ranking": {"self_bias_slope": slope, "self_bias_spread": spread}},
-        findings=[_not_estimated(review_set)]
-        if mean is None
-        else [_class_bias(mean), _competence(posterior.class_level[:, BIAS_SLOPE])],
+        findings=findings,
     )
 
 
@@ -42,8 +44,8 @@ def _not_estimated(review_set: ReviewSet) -> Finding:
 
 def _class_bias(bias: Estimate) -> Finding:
     size = (
-        f"{bias['mean']:+.1f} standard deviations of the class "
-        f"({INTERVAL_LEVEL:.0%} interval {bias['low']:+.1f} to {bias['high']:+.1f})"
+        f"{bias['mean']:+.2f} standard deviations of the class "
+        f"({INTERVAL_LEVEL:.0%} interval {bias['low']:+.2f} to {bias['high']:+.2f})"
     )
     if bias["low"] <= 0 <= bias["high"]:
         message = f"The class shows no clear self-bias: on average it is {size}."
@@ -62,10 +64,10 @@ def _competence(slope: Floats) -> Finding:
             "These rankings show no clear link between self-bias and competence: the probability that "
             f"weaker students favour themselves more is {weaker_more:.0%}."
         )
-        action = "Do not read a student's self-bias as a sign of the quality of their work."
+        action = "Do not take self-bias as a sign of weak work. Small classes seldom show even a real link."
     else:
         message = (
             f"{'Weaker' if weaker_more > 0.5 else 'Stronger'} students favour themselves more: self-bias "
-            f"changes by {slope.mean():+.1f} for each standard deviation of proficiency."
+            f"changes by {slope.mean():+.2f} for each standard deviation of proficiency."
         )
     return Finding("self_bias_and_competence", "info", message, action)

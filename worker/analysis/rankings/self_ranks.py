@@ -38,7 +38,11 @@ def self_ranks_part(review_set: ReviewSet, posterior: RankingPosterior, standing
         students[f"rank_{name}"] = numbers(other)
         # Ranks compare only among the same authors.
         same_authors = np.array_equal(np.isnan(other), np.isnan(standing.mean))
-        ours = standing if same_authors else Standing.of(posterior.proficiency + 0 * draws[0])
+        ours = (
+            standing
+            if same_authors
+            else Standing.of(np.where(np.isnan(other), np.nan, posterior.proficiency))
+        )
         section[name] = _change(review_set, ours, other)
         findings.append(describe(section[name]))
     return ReportPart(students=dict(students), sections={"ranking": section}, findings=findings)
@@ -62,12 +66,14 @@ def _change(review_set: ReviewSet, standing: Standing, other: Floats) -> Change:
 
 def _effect(change: Change) -> str:
     first = {"yes": "stay the same", "no": "change", "too_close": "stay too close to call"}
+    sides = [
+        f"{count_of(len(change[side]), 'author')} {word}"
+        for side, word in (("higher", "up"), ("lower", "down"))
+        if change[side]
+    ]
     moves = "move nobody clearly"
-    if change["higher"] or change["lower"]:
-        moves = (
-            f"move {count_of(len(change['higher']), 'author')} up and {len(change['lower']):,} down, "
-            f"by up to {change['largest_move']:,.1f} places"
-        )
+    if sides:
+        moves = f"move {' and '.join(sides)}, by at most {change['largest_move']:,.1f} places"
     return f"would {moves}, and first place would {first[change['same_first']]}"
 
 

@@ -11,7 +11,6 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 
 import click
@@ -128,6 +127,26 @@ def send_all(service, jobs):
     return sent
 
 
+def inject(service, faults, rng, jobs_between_faults, until):
+    """Paced by finished jobs and not by the clock, so that a slower machine meets the same test."""
+    names = [name for name in dir(faults) if not name.startswith("_")]
+    injected = Counter()
+
+    def finished():
+        return len({call.headers["webhook-id"] for call in service.endpoint.received})
+
+    while True:
+        for name in rng.sample(names, len(names)):
+            due = finished() + rng.randint(0, 2 * jobs_between_faults)
+            wait_for(lambda due=due: until() or finished() >= due, 600)
+            if until():
+                return injected
+            time.sleep(rng.uniform(0, 0.5))
+            with suppress(psutil.NoSuchProcess):
+                getattr(faults, name)()
+                injected[name] += 1
+
+
 def audit(service, sent):
     """Counts of outcomes, and counts that must all be zero."""
     with service.store.reading() as session:
@@ -164,24 +183,18 @@ def audit(service, sent):
 @click.command()
 @click.option("--jobs", default=200)
 @click.option("--embedded", is_flag=True, help="SQLite and the built-in worker, not PostgreSQL and Redis.")
-@click.option("--seconds-between-faults", default=4.0, help="On average.")
+@click.option("--jobs-between-faults", "--seconds-between-faults", default=3, help="On average.")
 @click.option("--seed", default=0)
-def main(jobs, embedded, seconds_between_faults, seed):
-    rng, injected, started = random.Random(seed), Counter(), time.monotonic()
+def main(jobs, embedded, jobs_between_faults, seed):
+    rng, started = random.Random(seed), time.monotonic()
     with (
         tempfile.TemporaryDirectory() as folder,
         deployed(Path(folder), workers=0 if embedded else 2, lease_seconds=4, shutdown_seconds=1) as service,
         ThreadPoolExecutor(1) as client,
     ):
         faults = (Faults if embedded else ClusterFaults)(service, rng)
-        names = [name for name in dir(faults) if not name.startswith("_")]
         sending = client.submit(send_all, service, jobs)
-        while not sending.done():
-            for name in takewhile(lambda _: not sending.done(), rng.sample(names, len(names))):
-                time.sleep(rng.uniform(0, 2 * seconds_between_faults))
-                with suppress(psutil.NoSuchProcess):
-                    getattr(faults, name)()
-                    injected[name] += 1
+        injected = inject(service, faults, rng, jobs_between_faults, until=sending.done)
         sent = sending.result()
         with suppress(TimeoutError):  # what is still unfinished then counts as lost
             wait_for(lambda: backlog(service) == (0, 0), 300, pause=0.5)

@@ -1,5 +1,6 @@
 """Gunicorn on a socket that `peerlens serve` has opened: `python -m service.web_server DESCRIPTOR`."""
 
+import gc
 import logging
 import os
 import shutil
@@ -55,7 +56,9 @@ class _Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> Flask:
         from service.app import create_app  # once its metrics have their folder
 
-        return create_app(self._settings)
+        app = create_app(self._settings)
+        gc.freeze()  # or a full collection walks, and copies, all of it in the middle of some request
+        return app
 
 
 def main(descriptor: str) -> None:

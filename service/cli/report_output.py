@@ -4,13 +4,14 @@ import functools
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from schemas.errors import InputError
+from schemas.options import RANKING_MODELS
 from service.cli.private_files import check_writable, file_stems, write_private
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ _STUDENT_PAGES = "student pages"
 
 @dataclass(frozen=True)
 class Target:
-    kind: str  # one of the report's formats, "gradebook", or _STUDENT_PAGES
+    kind: str  # one of the report's formats, "gradebook", "reviews" or _STUDENT_PAGES
     path: Path  # for students' pages, their directory
 
     def write(self, report: "Report") -> None:
@@ -47,9 +48,10 @@ class Target:
             for reader, stem in zip(readers, file_stems([(reader,) for reader in readers]), strict=True):
                 yield self.path / f"{stem}.html", pages.render(reader).encode()
         else:
-            from service.pages.tables import gradebook_csv, report_csv
+            from service.pages.tables import gradebook_csv, report_csv, reviews_csv
 
-            yield self.path, report_csv(report) if self.kind == "csv" else gradebook_csv(report)
+            write = {"csv": report_csv, "gradebook": gradebook_csv, "reviews": reviews_csv}[self.kind]
+            yield self.path, write(report)
 
 
 def report_json(report: "Report") -> str:
@@ -62,12 +64,19 @@ class Destination:
 
     output: str | None = None
     gradebook: str | None = None
+    reviews: str | None = None
     student_pages: str | None = None
 
     def plan(
         self, review_sets: Sequence["ReviewSet"], *, several: bool, inputs: Iterable[Path] = ()
     ) -> list[list[Target]]:
         """Each assignment's targets. Raises InputError if one is unwritable or would replace an input."""
+        if self.reviews is not None and any(one.model in RANKING_MODELS for one in review_sets):
+            raise InputError(
+                "A report on rankings does not keep the single ranks.",
+                fix="Leave out --reviews.",
+                code="no_ratings",
+            )
         stems = file_stems(
             [(one.course, one.assignment, one.round and f"round_{one.round}") for one in review_sets]
         )
@@ -87,9 +96,10 @@ class Destination:
         if self.output is not None and self.output != STANDARD_OUTPUT:
             for extension, path in _paths(self.output, stem, several, _REPORT_FORMATS, (".json", ".html")):
                 yield Target(_REPORT_FORMATS[extension], path)
-        if self.gradebook is not None:
-            for _, path in _paths(self.gradebook, f"{stem}.gradebook", several, [".csv"], [".csv"]):
-                yield Target("gradebook", path)
+        for kind, typed in (("gradebook", self.gradebook), ("reviews", self.reviews)):
+            if typed is not None:
+                [(_, path)] = _paths(typed, f"{stem}.{kind}", several, [".csv"], [".csv"])
+                yield Target(kind, path)
         if self.student_pages is not None:
             yield Target(_STUDENT_PAGES, Path(self.student_pages, stem if several else ""))
 
@@ -126,13 +136,13 @@ def output_options(command: Callable[..., None]) -> Callable[..., None]:
         "and JSON, or - for JSON on standard output. Several assignments go into a directory.",
     )
     @click.option("--gradebook", metavar="PATH", help="Also write one grade per student to this .csv file.")
+    @click.option("--reviews", metavar="PATH", help="Also write every score to this .csv file.")
     @click.option("--student-pages", metavar="DIRECTORY", help="Also write each student's own page.")
     @functools.wraps(command)
-    def with_destination(
-        output: str | None, gradebook: str | None, student_pages: str | None, **others: Any
-    ) -> None:
-        if "" in (output, gradebook, student_pages):
+    def with_destination(**given: Any) -> None:
+        paths = {field.name: given.pop(field.name) for field in fields(Destination)}
+        if "" in paths.values():
             raise click.UsageError("An output path is empty.")
-        command(destination=Destination(output, gradebook, student_pages), **others)
+        command(destination=Destination(**paths), **given)
 
     return with_destination

@@ -161,10 +161,10 @@ def _check_deployment(session: Session, platform: Platform, deployment_id: str) 
 
 def _course(session: Session, platform: Platform, claims: dict[str, Any]) -> LtiCourse:
     members_url, line_items_url = claims["roster"]["context_memberships_url"], claims["grades"]["lineitems"]
-    service_url, context_id = members_url or line_items_url, claims["context"]["id"]
+    service_url, context_id = members_url or line_items_url, claims["course"]["id"]
     host = host_of(service_url or platform.auth_url)
     course = launched_course(session, platform, context_id, host, canvas_course_id(service_url) or context_id)
-    course.title = claims["context"]["title"]
+    course.title = claims["course"]["title"]
     # A student's launch can leave out the services.
     course.members_url = members_url or course.members_url
     course.line_items_url = line_items_url or course.line_items_url

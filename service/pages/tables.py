@@ -1,4 +1,4 @@
-"""The report and the gradebook as CSV that a spreadsheet opens safely."""
+"""The report, its reviews and the gradebook as CSV that a spreadsheet opens safely."""
 
 import csv
 import io
@@ -41,6 +41,21 @@ def report_csv(report: Report) -> bytes:
         row["flags"] = " ".join(flag["code"] for flag in reviewer.get("flags", ()))
         rows.append(row | {"converged": report["fit"]["converged"]})
     return _to_csv(rows)
+
+
+def reviews_csv(report: Report) -> bytes:
+    """The ratings behind the report as Peerlens's own table: one row per score. It holds no ranks."""
+    rows = []
+    for student in report["students"]:
+        for role, field in (("peer", "reviews"), ("self", "self_reviews")):
+            rows += [
+                (student["id"], review["reviewer"], role, review["review"], criterion, score)
+                for review in student[field]
+                for criterion, score in review["scores"].items()
+            ]
+        if student["instructor_grade"] is not None:
+            rows.append((student["id"], None, "instructor", None, None, student["instructor_grade"]))
+    return _encoded([("author", "reviewer", "role", "review", "criterion", "score"), *rows])
 
 
 def gradebook_csv(report: Report) -> bytes:
@@ -96,9 +111,11 @@ def _cell(value: Any) -> Any:
 
 
 def _to_csv(rows: Sequence[Row]) -> bytes:
+    return _encoded([rows[0].keys(), *(row.values() for row in rows)])
+
+
+def _encoded(lines: Iterable[Iterable[Any]]) -> bytes:
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(_cell, rows[0]))
-    writer.writerows(map(_cell, row.values()) for row in rows)
+    csv.writer(text).writerows(map(_cell, line) for line in lines)
     # Without the byte order mark Excel garbles accents.
     return text.getvalue().encode("utf-8-sig")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from urllib.parse import quote, unquote, urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from werkzeug.routing import BaseConverter
+from werkzeug.routing import BaseConverter, ValidationError
 
 from schemas.cells import clean
 
@@ -13,7 +13,10 @@ class OpaqueConverter(BaseConverter):
     """`<opaque:name>`: one percent-encoded segment."""
 
     def to_python(self, value: str) -> str:
-        return clean(unquote(value))  # as the readers clean the ids that they store
+        text = clean(unquote(value))  # as the readers clean the ids that they store
+        if not text:
+            raise ValidationError
+        return text
 
     def to_url(self, value: str) -> str:
         return quote(value, safe="")
@@ -22,7 +25,7 @@ class OpaqueConverter(BaseConverter):
 class OpaquePathConverter(OpaqueConverter):
     """`<opaque_path:name>`: also takes bare slashes, which many clients and proxies leave or make."""
 
-    regex = r".+?"
+    regex = r"[\s\S]+?"
     part_isolating = False
     weight = 200
 

@@ -43,8 +43,8 @@ def check_secure_url(url: str, settings: Settings) -> None:
     scheme, host, port = origin_of(url)
     if scheme != "https" and not is_allowed(host, port, (*_LOOPBACK, *settings.allowed_hosts)):
         raise InputError("The address is not encrypted.", fix="Begin it with https://.", code="insecure_url")
-    if "@" in urlsplit(url).netloc:
-        raise InputError("The address holds a user name.", fix="Leave it out.", code="invalid_url")
+    if "@" in urlsplit(url).netloc or any(map(str.isspace, url)):
+        raise InputError("The address holds a user name or a space.", fix="Leave it out.", code="invalid_url")
 
 
 def origin_of(url: str) -> tuple[str, str, int]:
@@ -79,7 +79,7 @@ class Site:
 
     def pages(self, url: str, params: Any = None, **request: Any) -> Iterator[Reply]:
         """Follows the Link header until it names no next page."""
-        visited = set()
+        visited: set[str] = set()
         while url not in visited and len(visited) < MAX_PAGES:
             visited.add(url)
             reply = self.send("GET", url, params=params, **request)

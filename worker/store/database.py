@@ -1,12 +1,16 @@
 """Connections and transactions."""
 
+import fcntl
+import os
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, orm
+from sqlalchemy.exc import OperationalError
 
 from worker.settings import Settings, SettingsError
 from worker.store.tables import Tenant
@@ -14,6 +18,8 @@ from worker.store.vault import Vault, open_vault
 
 # Large classes have a queue of their own, so that a ten-minute fit keeps no seminar waiting.
 FITS, LARGE_FITS, CHORES = QUEUES = ("fits", "large-fits", "chores")
+
+_BUSY_SECONDS = 30
 
 
 class Session(orm.Session):
@@ -43,6 +49,7 @@ class Store:
             ) from error
         self._writer = self.engine.execution_options(writes=True)
         self._wake = wake
+        self._thread_turn = threading.Lock()
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
@@ -52,7 +59,11 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """Commits, then wakes workers. SQLite has one writer at a time: keep it short and never nest it."""
-        with Session(self._writer, self.settings, self.vault) as session, session.begin():
+        with (
+            self._turn_to_write(),
+            Session(self._writer, self.settings, self.vault) as session,
+            session.begin(),
+        ):
             yield session
         for queue in session.queues_to_wake:
             self._wake(queue)
@@ -61,6 +72,21 @@ class Store:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        """SQLite's writers sleep and try again, so in a burst some lose for seconds. This makes them queue."""
+        if self.engine.dialect.name != "sqlite":
+            yield
+            return
+        # The file's lock takes no timeout, so only one thread of a process waits for it.
+        if not self._thread_turn.acquire(timeout=_BUSY_SECONDS):
+            raise OperationalError(None, None, TimeoutError("database is locked"))
+        try:
+            with lock_file(self.engine):
+                yield
+        finally:
+            self._thread_turn.release()
 
     def _empty_log(self) -> None:
         """SQLite overwrites deleted rows in the database, but its write-ahead log holds copies.
@@ -72,6 +98,17 @@ class Store:
             path = str(self.engine.url.database)
             with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path, timeout=3)) as connection:
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@contextmanager
+def lock_file(sqlite: Engine) -> Iterator[None]:
+    """Waits without polling, which `filelock` cannot."""
+    descriptor = os.open(f"{sqlite.url.database}.lock", os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def open_engine(url: URL) -> Engine:
@@ -87,7 +124,7 @@ def open_engine(url: URL) -> Engine:
     path = Path(str(url.database))
     if not path.exists():
         path.touch(mode=0o600)
-    engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, **options)
+    engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None}, **options)
     event.listen(engine, "connect", _prepare_sqlite)
     event.listen(engine, "begin", _begin_sqlite)
     return engine

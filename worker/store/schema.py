@@ -8,10 +8,10 @@ from pkgutil import iter_modules
 
 from alembic import command
 from alembic.config import Config
-from filelock import FileLock
 from sqlalchemy import Engine, MetaData, func, select
 
 from worker.store.columns import Base
+from worker.store.database import lock_file
 
 _HERE = Path(__file__).parent
 _MIGRATION_LOCK = int.from_bytes(b"peerlens")
@@ -28,7 +28,7 @@ def migrate(engine: Engine) -> None:
     """Processes that start together take turns, and all but the first find nothing to do."""
     if engine.dialect.name == "sqlite":
         # The change of journal does not wait for other connections, as a transaction would.
-        with FileLock(f"{engine.url.database}.lock", mode=0o600), closing(engine.raw_connection()) as raw:
+        with lock_file(engine), closing(engine.raw_connection()) as raw:
             raw.cursor().execute("PRAGMA journal_mode=WAL").fetchall()
     with engine.execution_options(writes=True).begin() as connection:
         if engine.dialect.name == "postgresql":

@@ -25,6 +25,7 @@ def test_an_analysis_an_assignment_and_a_course_are_erased_alone(tenant, analyse
     "path",
     [
         "/v1/courses/c",
+        "/v1/students/%20",
         "/v1/courses/a?assignment=1",
         "/v1/students/pupil-s01?course=a",
         "/v1/courses/a/assignments/",

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from benchmarks.simulation import simulate_class, to_csv
 from service.cli import main, report_run
 from stan_models.errors import CrashError
-from tests.service.pages.classes import changed, csv_rows, report_on
+from tests.service.pages.classes import changed, csv_rows, ranking_class, report_on
 
 ROWS = simulate_class(8, reviews=3, criteria=2).rows
 
@@ -101,8 +101,13 @@ def test_several_assignments_go_into_a_directory_and_stay_inside_it(folder, fitt
 
 
 def test_all_outputs_of_several_assignments_can_share_a_directory(folder, fitted):
-    run("several.csv -o out.csv --gradebook out --student-pages out")
-    assert {"out/bio--hw1.csv", "out/bio--hw1.gradebook.csv", "out/bio--hw1/s1.html"} < set(written(folder))
+    run("several.csv -o out.csv --gradebook out --reviews out --student-pages out")
+    assert {
+        "out/bio--hw1.csv",
+        "out/bio--hw1.gradebook.csv",
+        "out/bio--hw1.reviews.csv",
+        "out/bio--hw1/s1.html",
+    } < set(written(folder))
 
 
 @pytest.mark.parametrize(
@@ -117,6 +122,7 @@ def test_all_outputs_of_several_assignments_can_share_a_directory(folder, fitted
         ("--student-pages several.csv", "Not a directory"),
         (f"-o {'long' * 70}.json", "too long"),
         ("--output=", "empty"),
+        ("--reviews reviews.csv", "inputs"),
     ],
 )
 def test_an_unusable_output_is_refused_before_fitting(folder, fitted, flags, cause):
@@ -135,6 +141,13 @@ def test_bad_input_exits_with_status_2_and_a_plain_message(folder, content):
     assert (result.exit_code, written(folder)) == (2, [])
     assert result.stderr.startswith("Error: ")
     assert "\x1b" not in result.stderr
+
+
+def test_rankings_refuse_a_table_of_scores_rather_than_write_an_empty_one(folder, fitted):
+    (folder / "reviews.csv").write_bytes(to_csv(ranking_class(4)))
+    result = run("reviews.csv --reviews scores.csv")
+    assert (result.exit_code, fitted) == (2, [])
+    assert "Leave out --reviews" in result.stderr
 
 
 def test_an_assignment_that_cannot_be_analysed_does_not_stop_the_others(folder, fitted):

@@ -8,8 +8,6 @@ import re
 from contextlib import contextmanager
 from urllib.parse import quote
 
-from sqlalchemy import select
-
 from tests.service.tenants import Tenant, bearer, class_csv
 from worker.store.schema import all_tables
 
@@ -17,6 +15,7 @@ COURSE, ASSIGNMENT, PREFIX = "hidden/course", "essay 1", "hidden-pupil"
 STUDENT, CLASSMATE = f"{PREFIX}-s01", f"{PREFIX}-s02"
 NEIGHBOURING_COURSE = "next-door"
 METRICS_TOKEN = "the-operators-metrics-token"
+TABLES = list(all_tables().tables)
 REFUSED = (401, 403, 404)
 
 
@@ -72,9 +71,9 @@ class World:
         """(table, tenant, values) for the whole database, but for the counters that share out the queue."""
         with self.store.reading() as session:
             return {
-                (table.name, row.get("tenant_id"), repr(dict(row, analysis_count=None, served_at=None)))
-                for table in all_tables().sorted_tables
-                for row in session.execute(select(table)).mappings()
+                (table, row.get("tenant_id"), repr(dict(row, analysis_count=None, served_at=None)))
+                for table in TABLES
+                for row in session.connection().exec_driver_sql(f"SELECT * FROM {table}").mappings()
             }
 
     @contextmanager

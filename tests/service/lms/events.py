@@ -1,5 +1,7 @@
 """Live Events as Canvas signs them, and a site that publishes the key."""
 
+from uuid import uuid4
+
 from lti1p3platform.registration import Registration
 
 from tests.service.lti.fake_platform import key_pair, sign
@@ -12,10 +14,9 @@ class EventKeys(LocalSite):
     def __init__(self):
         super().__init__()
         self.names = ["platform"]
-        self.app.get("/jwks")(
-            lambda: {"keys": [Registration.get_jwk(key_pair(name)[1]) for name in self.names]}
-        )
-        self.url += "/jwks"
+        path = f"/jwks/{uuid4()}"  # keys are cached by address, and ports are reused
+        self.app.get(path)(lambda: {"keys": [Registration.get_jwk(key_pair(name)[1]) for name in self.names]})
+        self.url += path
 
 
 def event(key="platform", **metadata):

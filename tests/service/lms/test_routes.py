@@ -109,6 +109,7 @@ def test_a_token_cannot_be_pointed_at_another_site(tenant, canvas):
     ("system", "site", "code"),
     [
         ("canvas", "http://canvas.example.edu", "insecure_url"),
+        ("moodle", "https://example.edu/moodle\n", "invalid_url"),
         ("canvas", "canvas.example.edu", "invalid_url"),
         ("canvas", "https://user:password@canvas.example.edu", "invalid_url"),
         ("moodle", "https://moodle.example.edu/course/view.php?id=5", "invalid_url"),

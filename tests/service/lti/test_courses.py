@@ -1,11 +1,14 @@
+import html
 import json
+import re
 from io import BytesIO
 
 import pytest
 
 from benchmarks.simulation import simulate_class, to_csv
 from tests.service.lti.visits import fields_of, link_to, words_of
-from tests.service.tenants import class_csv
+from tests.service.tenants import class_csv, finish_jobs
+from worker.analysis.report import analyse
 from worker.store.analyses import load_input
 from worker.store.corrections import load_corrections
 from worker.store.tables import Analysis, Assignment
@@ -138,3 +141,31 @@ def test_the_report_and_its_tables_open(teacher):
     report = teacher.page(link_to(teacher.page(), "Essay"))
     assert "pupil-s12" in report
     assert teacher.page(link_to(report, "Grades as CSV")).count("\n") == 13
+
+
+@pytest.mark.parametrize("column", ["rank", "score"])
+def test_a_place_in_a_ranking_and_an_anonymous_review_can_be_excluded(visit, store, column):
+    rows = [
+        {"author": f"s{(reviewer + step) % 8}", column: step}
+        | ({"reviewer": f"s{reviewer}"} if column == "rank" else {})
+        for reviewer in range(8)
+        for step in (1, 2, 3)
+    ]
+    teacher = visit().launch()
+    upload(teacher, to_csv(rows), assignment="Talks")
+    keys = re.findall(r'name="exclude" value="([^"]+)"', teacher.page(teacher.assignment_url()))
+    save(teacher, {"exclude": html.unescape(keys[0])})
+    assert (len(set(keys)), teacher.page(teacher.assignment_url()).count("(excluded)")) == (24, 1)
+
+
+def test_an_uploaded_roster_matches_an_export_of_names(visit, store, sampler):
+    teacher = visit().launch()
+    roster = "id,email\n" + "".join(
+        f"{author},student{author[1:].lstrip('0')}@example.edu\n"
+        for author in {row["author"] for row in ROWS}
+    )
+    upload(teacher, to_csv(ROWS), assignment="Lab", roster=(BytesIO(roster.encode()), "roster.csv"))
+    with store.reading() as session:
+        review_set = load_input(session, session.query(Analysis).one())
+    finish_jobs(store, analyse(review_set, sampler))
+    assert "Send grades for 8 students" in words_of(teacher.preview())

@@ -2,12 +2,15 @@ import copy
 import csv
 import io
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.pages.tables import gradebook_csv, report_csv
-from tests.service.pages.classes import HOSTILE_NAMES, changed, csv_rows, entry
+from schemas.exports import read_export, read_rows
+from schemas.options import load_options
+from service.pages.tables import gradebook_csv, report_csv, reviews_csv
+from tests.service.pages.classes import HOSTILE_NAMES, changed, csv_rows, entry, rating_class
 
 
 def test_the_csv_has_one_row_per_author_with_the_reports_numbers(any_report):
@@ -17,6 +20,15 @@ def test_the_csv_has_one_row_per_author_with_the_reports_numbers(any_report):
     assert float(rows[0]["proficiency_low"]) == student["proficiency"]["low"]
     for key, estimate in (student["criteria"] or {}).items():
         assert rows[0][f"criterion[{key}]"] == (str(estimate["mean"]) if estimate else "")
+
+
+def test_the_reviews_read_back_as_the_ratings_and_grades_that_went_in(rating_report):
+    rows, options = rating_class()
+    (given,) = read_rows(rows, load_options(options)).review_sets
+    (again,) = read_export(reviews_csv(rating_report), load_options(options)).review_sets
+    for role in ("peer", "own"):
+        np.testing.assert_equal(vars(getattr(again, role)), vars(getattr(given, role)))
+    np.testing.assert_equal(again.instructor_grades, given.instructor_grades)
 
 
 def test_negative_numbers_stay_numbers(rating_report):

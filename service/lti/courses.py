@@ -8,12 +8,14 @@ from flask import Response, request
 
 from schemas.errors import InputError
 from schemas.exports import Export, Refusal, read_export
+from schemas.limits import MAX_BODY_BYTES
 from schemas.options import OptionsSchema, load_options
 from schemas.review_set import ReviewSet
 from service.lti.pages import fragment, framed, page, page_blueprint, see_other
 from service.lti.visitors import COURSE_PREFIX, Visitor, for_instructors, for_members
 from service.pages.student import render_student_page
 from service.web.context import store
+from service.web.turns import taking_turn
 from worker.store.assignments import list_assignments
 from worker.store.errors import NotFoundError
 from worker.store.lms import find_watch
@@ -52,11 +54,12 @@ def own_result(visitor: Visitor, assignment_id: str) -> Response:
 @blueprint.post("/uploads")
 @for_instructors
 def upload(visitor: Visitor) -> Response:
-    export = _read_upload(visitor)
-    submissions = [pack(review_set) for review_set in _named(export, visitor)]
-    with store().writing() as session:
-        for submission in submissions:
-            submit(session, visitor.course.tenant_id, submission, source="lti")
+    with taking_turn(request.content_length or MAX_BODY_BYTES):
+        export = _read_upload(visitor)
+        submissions = [pack(review_set) for review_set in _named(export, visitor)]
+        with store().writing() as session:
+            for submission in submissions:
+                submit(session, visitor.course.tenant_id, submission, source="lti")
     if export.refused:
         return _instructor_home(visitor, refused=export.refused)
     return see_other(visitor.url("courses.home"))

@@ -23,13 +23,13 @@ def sign(store: Store, tenant_id: str, claims: dict[str, Any]) -> str:
     return jwt.encode(claims, key, "RS256", {"kid": _public_part(key)["kid"]})
 
 
-def _public_part(key: rsa.RSAPrivateKey) -> dict[str, Any]:
-    jwk = RSAAlgorithm.to_jwk(key.public_key(), as_dict=True)
+def _public_part(key: jwt.PyJWK) -> dict[str, Any]:
+    jwk = RSAAlgorithm.to_jwk(key.key.public_key(), as_dict=True)
     key_id = sha256(jwk["n"].encode()).hexdigest()[:16]
     return {"kty": "RSA", "n": jwk["n"], "e": jwk["e"], "kid": key_id, "alg": "RS256", "use": "sig"}
 
 
-def _private_key(store: Store, tenant_id: str) -> rsa.RSAPrivateKey:
+def _private_key(store: Store, tenant_id: str) -> jwt.PyJWK:
     """Made at its first use."""
     with store.reading() as session:
         stored = session.get(ToolKey, get_tenant(session, tenant_id).id)
@@ -46,7 +46,6 @@ def _private_key(store: Store, tenant_id: str) -> rsa.RSAPrivateKey:
 
 
 @lru_cache(maxsize=64)  # parsing checks the primes, which takes 50 ms
-def _parse(pem: str) -> rsa.RSAPrivateKey:
+def _parse(pem: str) -> jwt.PyJWK:
     key = RSAAlgorithm(RSAAlgorithm.SHA256).prepare_key(pem)
-    assert isinstance(key, rsa.RSAPrivateKey)
-    return key
+    return jwt.PyJWK(RSAAlgorithm.to_jwk(key, as_dict=True), "RS256")

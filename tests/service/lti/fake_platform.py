@@ -1,5 +1,6 @@
 """An LMS built on the independent `lti1p3platform`, made strict where that library is lenient."""
 
+import warnings
 from datetime import datetime
 from functools import cache
 from urllib.parse import urlencode
@@ -49,7 +50,7 @@ def sign(claims, name="platform", key_id=None):
 
 @cache
 def _parsed(pem):
-    return jwt.get_algorithm_by_name("RS256").prepare_key(pem)
+    return jwt.PyJWK(JWK.from_pem(pem.encode()).export(as_dict=True), "RS256")
 
 
 class QuickRegistration(Registration):
@@ -154,6 +155,8 @@ class Platform(LocalSite):
 
     def __init__(self, canvas=False):
         super().__init__()
+        # For the library alone, and pytest undoes it after each test.
+        warnings.filterwarnings("ignore", "Passing a key that is not", module="lti1p3platform")
         self.canvas, self.offers_services = canvas, True
         self.services = "/api/lti/courses" if canvas else "/services"
         self.members, self.columns, self.scores, self.registered = {}, [], {}, None

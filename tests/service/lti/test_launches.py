@@ -84,7 +84,7 @@ def test_a_launch_needs_the_platforms_own_signature(visit):
         sign(claims, "stranger"),
         sign(claims, "stranger", header["kid"]),
         jwt.encode(claims, None, "none", header),
-        jwt.encode(claims, "k" * 32, "HS256", header),
+        jwt.encode(claims, jwt.PyJWK({"kty": "oct", "k": "k" * 44}), "HS256", header),
         "not a token",
     ):
         assert_refused(person.finish(form | {"id_token": token}), "not_verified")

@@ -11,12 +11,14 @@ _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
 _ODD_SPACE = re.compile(r"[^\S \n]")
 _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
 _MISSING = {"", "-", "--", "n/a", "na", "#n/a", "null", "none", "no response", "not submitted", "not sure"}
+_NOT_APPLICABLE = re.compile(r"not (applicable|observed)|n/a\W\D*")
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
 # A spreadsheet turns 3/4 into 3-Apr, which must not pass for a labelled 3.
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b"
 _ANSWERS = (
     re.compile(rf"({_NUMBER})(?: ?(?:%|st|nd|rd|th|pts?|points?|stars?)| ?(?:/|out of) ?\d+)?"),
     re.compile(rf"({_NUMBER})(?: ?[-:=(]|[.)]) ?(?!{_MONTH})[^\W\d].*", re.DOTALL),
+    re.compile(rf"(\d) (?!{_MONTH})[^\W\d]{{2,}}(?: [^\W\d]+)?"),
     re.compile(rf"[^\W\d][^()]*\(({_NUMBER})\)"),
 )
 _LONGEST_ANSWER = 1000
@@ -66,7 +68,7 @@ def parse_number(text: str) -> float | None:
     if text.isdecimal() and len(text) < 16:
         return float(text)
     text = folded(text[:_LONGEST_ANSWER])
-    if text in _MISSING:
+    if text in _MISSING or _NOT_APPLICABLE.fullmatch(text):
         return math.nan
     for answer in _ANSWERS:
         if match := answer.fullmatch(text):

@@ -10,14 +10,42 @@ import io
 import json
 import resource
 import sys
+from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from schemas import limits
 from schemas.cells import as_text
 from schemas.errors import LimitError
 
 TOO_LARGE = 3
+
+Merge = tuple[tuple[int, int], tuple[int, int]]  # its first and last cell, as (row, column)
+
+
+def _open_sheet(workbook: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Merge]]:
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # ods
+        return workbook.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges
+
+
+def _rows(sheet: CalamineSheet, merges: list[Merge]) -> list[list[Any]]:
+    """A cell merged down a column, such as an author beside their reviews, holds for each of its rows."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in merges:
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
 
 
 def sheets_as_csv(content: bytes) -> dict[str, str]:
@@ -27,13 +55,13 @@ def sheets_as_csv(content: bytes) -> dict[str, str]:
     for about in workbook.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
             continue
-        sheet = workbook.get_sheet_by_name(about.name)
+        sheet, merges = _open_sheet(workbook, about.name)
         last_row, last_column = sheet.end or (0, 0)
         cells += (last_row + 1) * (last_column + 1)
         limits.enforce(cells, limits.MAX_CELLS, "cells")
         text = io.StringIO()
         writer = csv.writer(text)
-        for row in sheet.to_python(skip_empty_area=False):
+        for row in _rows(sheet, merges):
             characters += writer.writerow(map(as_text, row))
             limits.enforce(characters, limits.MAX_BODY_BYTES, "characters")
         sheets[about.name] = text.getvalue()

@@ -94,14 +94,13 @@ def occurrence(*keys: Indexes) -> Indexes:
 def read_roles(table: Table) -> Indexes:
     texts, index = table.distinct(table["role"])
     kinds = ("review", "assessment", "rating", "evaluation", "grade")
-    names = [words(text) for text in texts]
+    names = [words(text).rstrip(" 0123456789") or text for text in texts]  # as in 'Calibration 2'
     names = [name.rpartition(" ")[0] if " " in name and name.endswith(kinds) else name for name in names]
     roles = np.array([_ROLES.get(name, -1) for name in names], np.intp)[index]
     for entry in np.flatnonzero(roles < 0)[:1]:
         problem = f"{quoted(texts[index[entry]])} is not a role."
-        raise table.error(
-            entry, "role", problem, "Use peer, self, instructor or calibration.", "unknown_role"
-        )
+        fix = "Use peer, self, instructor or calibration; or add ignore=HEADER to the columns option."
+        raise table.error(entry, "role", problem, fix, "unknown_role")
     return roles
 
 

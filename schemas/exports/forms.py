@@ -8,7 +8,7 @@ import numpy as np
 
 from schemas import limits
 from schemas.cells import spelling_key, words
-from schemas.exports.criterion_columns import Column
+from schemas.exports.criterion_columns import SELF_RATING, Column
 from schemas.exports.headers import Header, column_places, data_rows
 from schemas.findings import Finding
 from schemas.grid import Grid
@@ -19,7 +19,6 @@ from schemas.table import Table
 # 'Clarity 2', 'Clarity2', 'Clarity.1' or 'Clarity (2)': how tools keep a repeated header distinct.
 _REPEAT_MARK = re.compile(r"[ ._#]{0,2}\(?\d{1,2}\)?$")
 _GRID_CELL = re.compile(r"([^\[\]]*)\[([^\[\]]+)\]")
-_SELF_SCORE = re.compile(r"self (rating|score|assessment)( rating| score)?")
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def _repeated_blocks(grid: Grid, header: Header, options: Options) -> Stack | No
         is_distinct = len({words(bare[place]) for place in blocks[0]}) == width
         names = [(bare if is_distinct else header.cells)[place] for place in blocks[0]]
         # CPR's self-rating stands beside the reviewers' ratings.
-        own = [place for place in shared if _SELF_SCORE.fullmatch(words(header.cells[place]))]
+        own = [place for place in shared if SELF_RATING.fullmatch(words(header.cells[place]))]
         if own and party == "reviewer" and width == 2:
             shared.remove(own[0])
             blocks.append([places["author"], own[0]])
@@ -148,6 +147,11 @@ def _aliases(roster: tuple[Person, ...]) -> dict[str, str]:
     return {alias: next(iter(ids)) for alias, ids in owners.items() if len(ids) == 1}
 
 
+def has_two_kinds_of_id(table: Table) -> bool:
+    authors, reviewers = (table.distinct(table[name])[0][1:] for name in ("author", "reviewer"))
+    return {"@" in id_ for id_ in reviewers} == {True} and not any("@" in id_ for id_ in authors)
+
+
 def with_roster_ids(table: Table, roster: tuple[Person, ...]) -> Table:
     """A form knows its respondent by email and the author by a typed name; the roster makes them one."""
     aliases = _aliases(roster)
@@ -157,4 +161,13 @@ def with_roster_ids(table: Table, roster: tuple[Person, ...]) -> Table:
         typed, index = table.distinct(table[name])
         columns[name] = np.where(index, len(texts) + index, 0)
         texts += [text if text in ids else aliases.get(spelling_key(text), text) for text in typed]
-    return replace(table, texts=texts, columns=columns)
+    table = replace(table, texts=texts, columns=columns)
+    if not has_two_kinds_of_id(table) or "role" in columns or any(person.team for person in roster):
+        return table
+    finding = Finding(
+        "two_kinds_of_id",
+        "warning",
+        "Reviewers are known by email address and authors are not, so a self-rating would pass for a peer's.",
+        "Give a roster with each student's name and email address.",
+    )
+    return table.with_context(findings=(*table.context.findings, finding))

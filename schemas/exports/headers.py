@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from schemas import limits
-from schemas.cells import folded, listing, quoted, words
+from schemas.cells import listing, quoted, words
 from schemas.errors import InputError
+from schemas.exports.remarks import without_footnotes, without_summaries
 from schemas.grid import Grid
 from schemas.options import Options
 from schemas.review_set import Indexes, Person
@@ -57,24 +58,12 @@ HEADERS = {
         "dimension name",
         "question",
     ],
-    "score": ["score", "rating", "text rating", "points", "mark", "grade", "value"],
+    "score": ["score", "rating", "text rating", "points", "mark", "grade"],
     "rank": ["rank", "ranking", "place"],
     "review": ["review", "review id", "assessment id", "comparison id"],
     "round": ["round", "draft", "draft number", "round number", "draft no"],
     "reference": ["reference", "reference score", "reference rating", "answer key", "key rating"],
-    "helpfulness": [
-        "helpfulness",
-        "helpfulness rating",
-        "helpfulness score",
-        "back review",
-        "backreview",
-        "back review rating",
-        "back review score",
-        "back review helpfulness",
-        "back evaluation",
-        "back evaluation rating",
-        "back evaluation score",
-    ],
+    "helpfulness": ["helpfulness", "helpfulness rating", "helpfulness score", "back review"],
     "course": ["course", "course id", "course name"],
     "assignment": ["assignment", "assignment id", "assignment name", "event"],
 }
@@ -82,12 +71,28 @@ HEADERS = {
 _SOMEONE = [*_people("student", "team", "group", "submission", "paper", "document"), "user id"]
 _RESPONDENT = ["email address", "email", "username", "name"]
 _WHOM = re.compile(
-    r"\b(whom?|whose|which (student|team|group|peer|classmate))\b.*\b(review|evaluat|rat|assess|grad)"
+    r"\b(whom?|whose|which (student|team|group|peer|classmate))\b.*\b(review|evaluat|rat|assess|grad|read)"
     r"|\b(being|you are) (review|evaluat|rat|assess|grad)(ed|ing)\b"
 )
 _FORM_TIMES = {"timestamp", "completion time"}
 _ROLE_WORDS = re.compile(r"\b(peer|self|calibration)\b")
-SUMMARY_WORDS = {"total", "totals", "sum", "average", "mean", "grand total"}
+_PARTY = "|".join((*AUTHOR_WORDS, *REVIEWER_WORDS, "your"))
+# Other ways to put those headers, applied in turn.
+_PHRASINGS = {
+    r"^(who|what) is (the )?": "",
+    rf"^(name|id|email) of (?:the )?((?:peer )?(?:{_PARTY}))$": r"\2 \1",
+    rf"^peer (?={_PARTY})": "",
+    r"^(review|rat|grad|assess|evaluat|mark|rank)ed by\b": "reviewer",
+    rf"^({_PARTY}) s ": r"\1 ",
+    rf"^({_PARTY}) (full name|first name|pseudonym|alias)$": r"\1 name",
+    rf"^({_PARTY}) (student id|student number|code)$": r"\1 id",
+    rf"^({_PARTY}) (email address|e mail)$": r"\1 email",
+    rf"^({_PARTY}) (login|user name)$": r"\1 username",
+    r"^back ?(review|eval|evaluation)( (rating|score|helpfulness))*$": "back review",
+    r"^((review|feedback) helpfulness( rating| score)?|helpfulness of (the )?(review|feedback)"
+    r"|how helpful (is|was) (this|the) (review|feedback))$": "back review",
+}
+_BRACKETS = re.compile(r"\([^()]*\)\W?$")
 
 
 @dataclass(frozen=True)
@@ -143,6 +148,11 @@ def find_header(grid: Grid, options: Options) -> Header:
     header = max(full, key=lambda header: len(header.places))
     if "role" not in header.places:
         _find_role(grid, header)
+    if "reference" in header.places and not header.has_score and "reference" not in options.columns:
+        rows = header.row + np.flatnonzero(grid.filled[header.row :])
+        # Only some rows are calibrations, so on nearly all it is a criterion about citing.
+        if np.count_nonzero(grid.column(header.places["reference"], rows)) > 0.9 * len(rows):
+            del header.places["reference"]
     return header
 
 
@@ -159,14 +169,41 @@ def check_mapping(header: Header, options: Options) -> None:
             )
 
 
+def without_brackets(cell: str) -> str:
+    return _BRACKETS.sub("", cell)
+
+
+def _usual_name(cell: str) -> str:
+    """'Reviewer's full name (optional)' is 'reviewer name'."""
+    name = words(without_brackets(cell[:300]))
+    # With a range, as in 'Draft (10)', it is a criterion, unless it is one that is itself a rating.
+    if re.search(r"\(.*\d", cell[:300]) and not re.search(r"^rank|helpful|^back", name):
+        return words(cell[:300])
+    for phrasing, usual in _PHRASINGS.items():
+        name = re.sub(phrasing, usual, name)
+    return name
+
+
+def _usual_headers(cells: list[str], spoken_for: set[str]) -> dict[str, int]:
+    """The first place of each header that the mapping leaves free: as it is, and as it is usually put."""
+    free = [(place, cell[:1000]) for place, cell in enumerate(cells) if cell]
+    free = [(place, cell) for place, cell in free if words(cell) not in spoken_for]
+    first: dict[str, int] = {}
+    for spell in (words, _usual_name):
+        for place, cell in free:
+            first.setdefault(spell(cell), place)
+    # Only beside a criterion column can these not be criteria themselves.
+    for place, cell in free if first.keys() & HEADERS["criterion"] else ():
+        if words(without_brackets(cell)) in (*HEADERS["score"], "value"):
+            first.setdefault(HEADERS["score"][-1], place)
+    return first
+
+
 def column_places(cells: list[str], options: Options) -> dict[str, int]:
     spoken_for = {words(text) for texts in options.columns.values() for text in texts}
-    first = {words(cell[:1000]): place for place, cell in reversed(list(enumerate(cells))) if cell}
-    free = [name for name in reversed(first) if name not in spoken_for]
-    found = {
-        name: [text for text in usual if text in first and text not in spoken_for]
-        for name, usual in HEADERS.items()
-    }
+    free = _usual_headers(cells, spoken_for)
+    first = {words(cell[:1000]): place for place, cell in reversed(list(enumerate(cells))) if cell} | free
+    found = {name: [text for text in usual if text in free] for name, usual in HEADERS.items()}
     found["author"] += [name for name in free if _WHOM.search(name)]
     if not _FORM_TIMES.isdisjoint(first) and (
         not found["reviewer"] or found["reviewer"][0].startswith("your")
@@ -187,7 +224,11 @@ def column_places(cells: list[str], options: Options) -> dict[str, int]:
 
 def named_people(grid: Grid, header: Header, rows: Indexes) -> tuple[Person, ...]:
     """Those whose id has a column of names beside it."""
-    unread = {words(header.cells[place]): place for place in header.others()}
+    unread = {
+        _usual_name(header.cells[place]): place
+        for place in header.others()
+        if not words(header.cells[place][:300]).endswith("first name")
+    }
     people = {}
     for party in ("reviewer", "author"):
         usual = [*HEADERS[party], *(["name"] if party == "reviewer" and header.is_form else [])]
@@ -216,8 +257,8 @@ def _find_role(grid: Grid, header: Header) -> None:
 
 
 def data_rows(grid: Grid, header: Header) -> Indexes:
-    """The indexes of the rows of data: no blank rows, repeated headers or closing total."""
-    rows = header.row + np.flatnonzero(grid.filled[header.row :])
+    """The indexes of the rows of data: no blank rows, repeated headers, summaries or footnotes."""
+    rows = without_footnotes(grid, header.row + np.flatnonzero(grid.filled[header.row :]))
     width = len(header.cells)
     for row in rows[grid.widths[rows] > width]:
         if any(grid.row(row)[width:]):
@@ -242,9 +283,7 @@ def data_rows(grid: Grid, header: Header) -> Indexes:
             row=int(rows[-1]) + 1,
             column=header.cells[len(last)],
         )
-    texts = [folded(cell).rstrip(":") for cell in last if cell]
-    if texts[0] in SUMMARY_WORDS and not any(cell[0].isalpha() for cell in texts[1:] if cell):
-        rows = rows[:-1]
+    rows = without_summaries(grid, rows, header.places.get("reviewer"))
     again = np.full(len(rows), len(header.places) > 1)
     for place in header.places.values():
         again &= grid.column(place, rows) == grid.codes[grid.starts[header.row - 1] + place]

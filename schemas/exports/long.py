@@ -1,11 +1,18 @@
 """The design's table: one row per score or rank."""
 
-from schemas.cells import quoted, words
+import numpy as np
+
+from schemas.building.entries import INSTRUCTOR, read_roles
+from schemas.cells import listing, quoted, words
 from schemas.errors import InputError
 from schemas.exports.headers import Header
+from schemas.findings import Finding
 from schemas.grid import Grid
+from schemas.options import Options
 from schemas.review_set import Indexes
 from schemas.table import Table
+
+_TOTALS = ("total", "total score", "total points", "grand total", "sum")
 
 
 def read(grid: Grid, header: Header, rows: Indexes) -> Table:
@@ -23,3 +30,22 @@ def read(grid: Grid, header: Header, rows: Indexes) -> Table:
             )
     ignored = tuple(header.cells[place][:80] for place in header.others())
     return Table(grid.texts, columns, rows + grid.first_row, header.named(), ignored)
+
+
+def without_totals(table: Table, options: Options) -> Table:
+    """Beside its criteria, a row for a review's total would count them twice."""
+    names, index = table.distinct(table["criterion"])
+    listed = {words(entry.id) for entry in options.rubric}
+    totals = [
+        place for place, name in enumerate(names) if words(name) in _TOTALS and words(name) not in listed
+    ]
+    if not totals:
+        return table
+    by_student, is_total = read_roles(table) != INSTRUCTOR, np.isin(index, totals)
+    if len(np.unique(index[by_student & ~is_total])) < 2 or not (by_student & is_total).any():
+        return table
+    message = f"Students' rows for {listing([names[place] for place in totals])} were left out as totals."
+    finding = Finding(
+        "totals_ignored", "info", message, "If it is a criterion, list it in the rubric option."
+    )
+    return table.take(~(by_student & is_total)).with_context(findings=(*table.context.findings, finding))

@@ -7,13 +7,15 @@ import numpy as np
 
 from schemas import limits
 from schemas.cells import parse_number, spelling_key, words
-from schemas.exports.headers import AUTHOR_WORDS, REVIEWER_WORDS, SUMMARY_WORDS, Header, data_rows
+from schemas.exports.headers import AUTHOR_WORDS, REVIEWER_WORDS, Header, data_rows
+from schemas.exports.remarks import is_summary
 from schemas.findings import Finding
 from schemas.grid import Grid
 from schemas.review_set import Floats, Indexes
 from schemas.table import Context, Table
 
 _NUMBERED = re.compile(r"(\D{0,20}?) ?(\d{1,6})")
+_CROSSED_OUT = ("x", "\u00d7", "*", "self")  # as people mark the diagonal
 _PERSON_WORDS = {"", "v", "x", "student", "person", *AUTHOR_WORDS, *REVIEWER_WORDS}
 
 
@@ -45,6 +47,8 @@ def _cut(
     codes = np.column_stack([grid.column(place, rows) for place in columns])
     used, inverse = np.unique(codes, return_inverse=True)
     numbers = np.array([parse_number(grid.texts[code]) for code in used], float)[inverse].reshape(codes.shape)
+    for place, code in enumerate(codes.diagonal().tolist()):
+        codes[place, place] *= grid.texts[code].lower() not in _CROSSED_OUT
     is_numeric = 2 * np.count_nonzero(~np.isnan(numbers)) > np.count_nonzero(codes)
     return Matrix(corner, *labels, rows, codes, numbers) if is_numeric else None
 
@@ -81,12 +85,12 @@ def _labelled(grid: Grid, row: int, cells: list[str]) -> Matrix | None:
     ends = [*is_text][:1] + [*is_text][-1:] or [0]
     margin = ends[-1] if is_text.get(ends[-1]) and not is_text[ends[0]] and not cells[ends[-1]] else ends[0]
     labels = [grid.texts[code] for code in grid.column(margin, rows)]
-    kept = [bool(label) and label.lower() not in SUMMARY_WORDS for label in labels]
+    kept = [bool(label) and not is_summary(label) for label in labels]
     labels = [label for label, keep in zip(labels, kept, strict=True) if keep]
     columns = [
         place
         for place, cell in enumerate(cells)
-        if place != margin and cell and not is_text.get(place) and words(cell) not in SUMMARY_WORDS
+        if place != margin and cell and not is_text.get(place) and not is_summary(cell)
     ]
     names = [cells[place] for place in columns]
     matrix = _cut(grid, cells[margin], (labels, names), rows[kept], columns)

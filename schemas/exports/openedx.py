@@ -35,7 +35,9 @@ class _Assessment:
     author: str
     reviewer: str
     role: str
-    lines: list[tuple[str, str]] | None  # ('label: option', points); None if its number occurs twice
+    lines: (
+        list[tuple[str, str]] | None
+    )  # ('label: option', points); None unless each cell has its number once
 
 
 def _report_header(grid: Grid) -> Header | None:
@@ -125,6 +127,8 @@ def _assessments(row: int, record: dict[str, str]) -> Iterator[_Assessment]:
             lines = blocks[start[1]] = []
         elif line.startswith("-- ") and (points := _POINTS.search(line)):
             lines.append((line[: points.start()].rpartition("-- ")[2], points[1]))
+    if not blocks.keys() >= set(_BLOCK_START.findall(record["assessment scores"].partition("\n")[0])):
+        yield _Assessment(row, record["anonymized student id"], "", "", None)
     has_staff = False
     for number, _, kind, scorer in sorted(details, key=lambda detail: detail[1], reverse=True):
         if number in blocks and not (kind == "ST" and has_staff):

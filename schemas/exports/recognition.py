@@ -1,5 +1,6 @@
 """Which reader an export needs: the one that `format` names, or the one that recognises its content."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -25,6 +26,7 @@ from schemas.options import Options, load_options
 from schemas.table import Table
 
 _XLS = b"\xd0\xcf\x11\xe0"
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*+(\{|\[\s*+([][{"]|\Z))')  # and not a title such as [BIO 101]
 _BY_HEADERS = (None, "table", "wide", "sword", "cpr", "forms", "canvas")
 
 
@@ -42,7 +44,7 @@ def read_content(
     if content.startswith((archive.ZIP, archive.GZIP, _XLS)):
         return _read_binary(content, options)
     # A JSON body is UTF-8 whatever the character set of the file that it carries.
-    if not content.removeprefix(b"\xef\xbb\xbf")[:1000].lstrip().startswith((b"{", b"[")):
+    if not _JSON_START.match(content):
         text = decode(content, options.encoding)
         return _read_grid(parse_csv(text, expertiza.separator(text)), options)
     body = json_body.unwrap(parse_json(decode(content)))

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from schemas.building.entries import group
 from schemas.cells import listing, words
 from schemas.errors import InputError
-from schemas.exports import forms, long, wide
-from schemas.exports.criterion_columns import Column, choose
+from schemas.exports import author_columns, forms, long, wide
+from schemas.exports.criterion_columns import Column, Parties, choose
 from schemas.exports.headers import Header, check_mapping, data_rows, find_header, named_people
 from schemas.findings import Finding
 from schemas.grid import Grid
@@ -17,7 +18,7 @@ from schemas.review_set import Indexes
 from schemas.table import Table
 
 NOT_REVIEWS = ("empty", "missing_column", "summary_only")  # the codes that mean 'this is no such table'
-_A_STUDENT = re.compile(r"((student|user|last|first|full) )?(id|name|email)|student|username")
+_A_STUDENT = re.compile(r"((student|user|last|first|full) )?(id|name|email)|student|username|last|surname")
 _MAPPING = "or say which they are with the columns option, such as author=Writer,score=Points."
 
 
@@ -30,6 +31,7 @@ def is_native(grid: Grid) -> bool:
 def read(grid: Grid, options: Options) -> tuple[str, Table]:
     """The format's name, and the table."""
     header = find_header(grid, options)
+    grid = author_columns.with_full_names(grid, header)
     if stack := forms.restack(grid, header, options):
         table = _read(stack.grid, stack.header, options)[1]
         table = table.with_context(findings=(*stack.findings, *table.context.findings))
@@ -37,20 +39,23 @@ def read(grid: Grid, options: Options) -> tuple[str, Table]:
     else:
         check_mapping(header, options)
         name, table = _read(grid, header, options)
+    table = author_columns.with_marks_as_rows(table)
     if name == "forms" or options.format == "forms" or (name == "wide" and header.is_form):
-        return "forms", forms.with_roster_ids(table, options.roster or table.context.roster)
+        name = "forms"
+    if name == "forms" or (not is_native(grid) and forms.has_two_kinds_of_id(table)):
+        table = forms.with_roster_ids(table, options.roster or table.context.roster)
     return name, table
 
 
 def _read(grid: Grid, header: Header, options: Options) -> tuple[str, Table]:
-    places = header.places
-    if "author" not in places:
-        if "reviewer" not in places and any(_A_STUDENT.fullmatch(words(cell)) for cell in header.cells):
-            raise _summary(header)
-        raise _missing("author", header, grid)
+    if "author" not in header.places:
+        raise _summary(header) if _lists_students(grid, header) else _missing("author", header, grid)
     rows = data_rows(grid, header)
     if not len(rows):
         return "table", Table.of((), ())
+    if not is_native(grid):
+        header = author_columns.with_marks_found(grid, header, rows, options)
+    places = header.places
     is_long = header.has_score and (
         "criterion" in places or options.format == "table" or bool({"score", "rank"} & options.columns.keys())
     )
@@ -70,11 +75,20 @@ def _read(grid: Grid, header: Header, options: Options) -> tuple[str, Table]:
         for place in header.others()
         if not is_long
     ]
-    if unread := sorted(column.header for column in choose(others, table["reviewer"])):
+    if unread := sorted(column.header for column in choose(others, Parties.of(grid, header, rows))):
         message = f"Only one column was read as scores, though {listing(unread)} could be too."
         action = "If they are criteria, list the criteria in the columns option."
         table = table.with_context(findings=(Finding("columns_ignored", "warning", message, action),))
-    return "table", table
+    return "table", long.without_totals(table, options)
+
+
+def _lists_students(grid: Grid, header: Header) -> bool:
+    """Whether it names students and no reviewers, and most of them only once."""
+    rows = header.row + np.flatnonzero(grid.filled[header.row :])
+    places = [place for place, cell in enumerate(header.cells) if _A_STUDENT.fullmatch(words(cell))]
+    blocks = [place for place, cell in enumerate(header.cells) if words(cell) in ("block name", "assignment")]
+    keys = [grid.column(place, rows) for place in places + blocks]
+    return bool(places) and "reviewer" not in header.places and 2 * len(group(*keys)[1]) > len(rows)
 
 
 def _has_one_row_each(grid: Grid, header: Header, rows: Indexes) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from schemas import limits
 from schemas.building.ledger import listed_rows
 from schemas.cells import listing, spelling_key, words
-from schemas.exports.criterion_columns import Column, agreement, choose, sums_up
+from schemas.exports.criterion_columns import Column, Parties, agreement, choose, rated_in_words, sums_up
 from schemas.exports.headers import Header
 from schemas.findings import Finding, count_of
 from schemas.grid import Grid
@@ -23,6 +23,7 @@ class Layout:
     rows: Indexes
     criteria: list[Column]
     others: list[Column]
+    in_words: list[Column]  # among the others
 
 
 def find(grid: Grid, header: Header, rows: Indexes, options: Options) -> Layout | None:
@@ -34,24 +35,27 @@ def find(grid: Grid, header: Header, rows: Indexes, options: Options) -> Layout 
     listed = {spelling_key(name) for entry in options.rubric for name in (entry.id, entry.label) if name}
     ignored = set(map(words, options.columns.get("ignore", ())))
     candidates = [column for column in columns[len(scores) :] if words(column.header) not in ignored]
+    in_words = []
     if wanted := set(map(words, options.columns.get("criteria", ()))):
         criteria = [column for column in columns if words(column.header) in wanted]
     else:
-        reviewer = grid.column(header.places.get("reviewer", limits.MAX_COLUMNS), rows)
-        criteria = choose(candidates, reviewer)
+        parties = Parties.of(grid, header, rows)
+        criteria, in_words = choose(candidates, parties), list(rated_in_words(candidates, parties))
         criteria += [
             c for c in candidates if spelling_key(c.criterion().id) in listed and not _among(c, criteria)
         ]
         is_asked_for = options.format == "wide" or bool(
             listed & {spelling_key(c.criterion().id) for c in criteria}
         )
-        if scores and criteria and not is_asked_for and not sums_up(columns[0], criteria):
+        # A form in quiz mode adds a score of '0 / 0' to every response.
+        has_score = scores and (not header.is_form or len(np.unique(columns[0].codes)) > 1)
+        if has_score and criteria and not is_asked_for and not sums_up(columns[0], criteria):
             return None
         if not (scores or criteria):
             criteria = [column for column in candidates if column.is_total][:1]
     limits.enforce(len(criteria), limits.MAX_CRITERIA, "criteria", "Name them with the columns option.")
     others = [column for column in columns if not _among(column, criteria)]
-    return Layout(header, rows, criteria, others) if criteria else None
+    return Layout(header, rows, criteria, others, in_words) if criteria else None
 
 
 def _among(column: Column, columns: list[Column]) -> bool:
@@ -95,6 +99,12 @@ def _findings(layout: Layout, first_row: int) -> tuple[Finding, ...]:
         message = f"These columns hold numbers but were not read as criteria: {listing(numeric)}."
         action = "If any is a criterion, list the criteria in the columns option."
         findings.append(Finding("columns_ignored", "info", message, action))
+    if worded := sorted(column.header for column in layout.in_words if _among(column, layout.others)):
+        message = (
+            f"These columns look like ratings but hold no numbers, and were not read: {listing(worded)}."
+        )
+        action = "If they are criteria, put a number before each answer, as in '4 - Agree'."
+        findings.append(Finding("ratings_in_words", "warning", message, action))
     for total in [column for column in layout.others if column.is_total][:1]:
         checkable, agrees = agreement(total, layout.criteria)
         # A total that never agrees is weighted or rescaled, and cannot be checked.

@@ -31,7 +31,7 @@ def test_a_missing_marker_is_never_zero(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["NaN", "inf", "1e999", "good", "about 4", "4-5", "3-Apr", "2026-03-04", "1_0"]
+    "text", ["NaN", "inf", "1e999", "good", "about 4", "4-5", "3-Apr", "2026-03-04", "1_0", "3 or 4", "3 Apr"]
 )
 def test_other_text_is_no_number(text):
     assert parse_number(text) is None

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.schemas.reading import ranks, read, refusal, scores
+from tests.schemas.reading import findings, ranks, read, refusal, scores
 
 ROSTER = [
     {"id": name[0].lower(), "name": name, "email": f"{name}@example.org"} for name in ("Ann", "Bob", "Cy")
@@ -59,3 +59,23 @@ def test_a_grid_of_criteria_is_not_taken_for_names_when_the_author_column_is_unk
     content = "Timestamp,Username,Vortrag,Rate [X],Rate [Y],Rate [Z]\n" + rows
     assert refusal(content).column == "author"
     assert read(content, columns="author=Vortrag").authors == ("P", "Q", "R")
+
+
+RESPONSES = """Timestamp,Score,Email Address,Who is the author?,Clarity,Evidence
+3/2/2026,0 / 0,ann@u.edu,Bob,4 Good,N/A - not applicable
+3/2/2026,0 / 0,bob@u.edu,Cy,2 Fair,3 - OK
+3/2/2026,0 / 0,cy@u.edu,Ann,4 Good,5 - Excellent
+3/2/2026,0 / 0,cy@u.edu,Cy,4 Good,5 - Excellent
+"""
+
+
+def test_a_quizs_empty_score_is_passed_over():
+    assert scores(read(RESPONSES))["Bob", "ann@u.edu"] == [4, None]
+
+
+def test_names_beside_email_addresses_need_a_roster_to_show_self_ratings():
+    assert "two_kinds_of_id" in findings(read(RESPONSES))
+    roster = [{"id": name, "email": f"{name.lower()}@u.edu"} for name in ("Ann", "Bob", "Cy")]
+    review_set = read(RESPONSES, roster=roster)
+    assert scores(review_set, "own") == {("Cy", "Cy"): [4, 5]}
+    assert "two_kinds_of_id" not in findings(review_set)

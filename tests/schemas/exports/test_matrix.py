@@ -52,3 +52,9 @@ def test_more_rankers_than_ranked():
 def test_a_bad_rank_names_its_cell(cell):
     error = refusal(f",a,b,c\na,1,2,1\nb,2,1,{cell}\nc,3,3,2\n")
     assert (error.row, error.column) == (3, "c")
+
+
+def test_margins_of_averages_and_a_crossed_out_diagonal_are_no_marks():
+    review_set = read("author,a,b,c,Mean score\na,X,4,5,4.5\nb,2,X,4,3\nc,5,5,X,5\nAvg,3.5,4.5,4.5,\n")
+    assert (review_set.authors, review_set.reviewers) == (("a", "b", "c"), ("a", "b", "c"))
+    assert (len(review_set.peer), len(review_set.own)) == (6, 0)

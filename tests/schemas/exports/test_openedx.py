@@ -1,4 +1,4 @@
-from benchmarks.export_writers import ORA_HEADER, as_csv, ora_details
+from benchmarks.export_writers import ORA_HEADER, as_csv, openedx, ora_details, simulate_reviews
 from tests.schemas.reading import bounds, export, findings, grades, read, scores
 
 
@@ -68,3 +68,8 @@ def test_the_problem_responses_report():
         [(0, 5)],
         {"a": 3},
     )
+
+
+def test_scores_whose_details_are_lost_are_not_dropped_unsaid():
+    content = openedx(simulate_reviews(6)).replace(b"Assessment #1\n-- scored_at", b"-- scored_at")
+    assert findings(read(content))["unclear_assessment"].rows == (2,)

@@ -1,7 +1,9 @@
 import base64
+import io
 import json
 import zlib
 
+import openpyxl
 import pytest
 
 from benchmarks.export_writers import CRITERIA, WRITERS, long_rows, simulate_reviews, workbook
@@ -36,6 +38,12 @@ SAVED_AGAIN = {
     "spaces and capitals": CLASS.replace(HEADER, HEADER.upper()).replace(",", " ,\u00a0"),
     "empty rows and a margin": "\n,,,\n" + "".join(f",{line},\n,,,,,,\n" for line in CLASS.splitlines()),
     "a repeated header and a total": CLASS + HEADER + "Total,,,,49",
+    "statistics": CLASS + "Class average,,,,3.1\nStd dev,,,,1.2\nMax,,,,5\n",
+    "a spreadsheet's subtotals": CLASS.replace("c,a,peer,x", "b Total,,,,6\nc,a,peer,x"),
+    "the points possible": CLASS.replace(HEADER, HEADER + "Points Possible,,,,5\n"),
+    "a footnote": CLASS + "\nExported on 2 March 2026",
+    "a title in brackets": "[BIO 101] reviews\n" + CLASS,
+    "a row for each total": CLASS + "b,a,peer,Total,6\nc,a,peer,Total,5\n",
     "a row of units": CLASS.replace(HEADER, HEADER + "-,-,,,-\n"),
 }
 
@@ -117,3 +125,16 @@ def test_sheets_of_reviews_are_assignments_and_notes_are_passed_over():
 
 def test_a_sheets_errors_carry_its_own_row_numbers():
     assert refusal(workbook({"hw": [[], ["Title"], ["author", "score"], ["007", "good"]]})).row == 4
+
+
+def test_an_author_merged_down_their_reviews_holds_for_each():
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for row in [["Writer", "Rater", "Flow"], ["a", "b", 1], [None, "c", 2], ["b", "c", 3], ["c", "a", 4]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save(content)
+    assert scores(read(content.getvalue()))["a", "c"] == [2]
+
+
+def test_a_student_called_max_is_no_summary():
+    assert read("author,score\nAnn,3\nAnn,4\nBob,4\nMax,5\n").authors == ("Ann", "Bob", "Max")

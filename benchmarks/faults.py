@@ -21,7 +21,8 @@ from sqlalchemy.exc import OperationalError
 
 from benchmarks.simulation import simulate_class
 from tests.deployment import FIT_WORKER, WEB, Deployment, deployed, export
-from tests.servers import Endpoint, wait_for
+from tests.servers import Endpoint
+from tests.waiting import wait_until
 from worker.store.analyses import load_report
 from worker.store.health import figures
 from worker.store.tables import Analysis, Delivery, StoredReport
@@ -120,10 +121,10 @@ def send_all(service, jobs):
 
     sent = []
     for number in range(jobs):
-        wait_for(lambda: (left := backlog(service)) and left[0] < MOST_WAITING, 600, pause=0.2)
+        wait_until(lambda: (left := backlog(service)) and left[0] < MOST_WAITING, 600, pause_seconds=0.2)
         simulated = simulate_class(10, criteria=1, seed=number, self_ratings=False, missing=0)
         body = export(simulated, f"hw{number // EXPORTS_PER_ASSIGNMENT}", seed=number)
-        sent.append(wait_for(partial(accepted, body, f"msg_{number}"), pause=0.3))
+        sent.append(wait_until(partial(accepted, body, f"msg_{number}"), pause_seconds=0.3))
     return sent
 
 
@@ -138,7 +139,7 @@ def inject(service, faults, rng, jobs_between_faults, until):
     while True:
         for name in rng.sample(names, len(names)):
             due = finished() + rng.randint(0, 2 * jobs_between_faults)
-            wait_for(lambda due=due: until() or finished() >= due, 600)
+            wait_until(lambda due=due: until() or finished() >= due, 600)
             if until():
                 return injected
             time.sleep(rng.uniform(0, 0.5))
@@ -183,7 +184,7 @@ def audit(service, sent):
 @click.command()
 @click.option("--jobs", default=200)
 @click.option("--embedded", is_flag=True, help="SQLite and the built-in worker, not PostgreSQL and Redis.")
-@click.option("--jobs-between-faults", "--seconds-between-faults", default=3, help="On average.")
+@click.option("--jobs-between-faults", default=3, help="On average.")
 @click.option("--seed", default=0)
 def main(jobs, embedded, jobs_between_faults, seed):
     rng, started = random.Random(seed), time.monotonic()
@@ -197,12 +198,12 @@ def main(jobs, embedded, jobs_between_faults, seed):
         injected = inject(service, faults, rng, jobs_between_faults, until=sending.done)
         sent = sending.result()
         with suppress(TimeoutError):  # what is still unfinished then counts as lost
-            wait_for(lambda: backlog(service) == (0, 0), 300, pause=0.5)
+            wait_until(lambda: backlog(service) == (0, 0), 300, pause_seconds=0.5)
         outcomes, wrong = audit(service, sent)
         service.wait_until_ready()
         with suppress(TimeoutError):
             service.stop()
-        wrong |= {"processes left": len(service.find()), "files left": len(list(service.scratch.iterdir()))}
+        wrong |= {"processes left": len(service.processes_left()), "files left": len(service.files_left())}
     click.echo(
         f"{jobs} jobs, {injected.total()} faults, {time.monotonic() - started:.0f} s: {dict(injected)}"
     )

@@ -7,6 +7,7 @@ import signal
 import subprocess
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from urllib.parse import quote
 
 import psutil
@@ -18,10 +19,11 @@ from tests.servers import (
     Endpoint,
     PostgresServer,
     RedisServer,
+    environment_of,
     free_port,
     peerlens_command,
-    wait_for,
 )
+from tests.waiting import wait_until
 from worker.runtime import connect
 from worker.settings import load_settings
 
@@ -55,6 +57,8 @@ class Deployment(ExitStack):
     def __enter__(self):
         with ExitStack() as started:
             self.endpoint = started.enter_context(Endpoint())
+            # The default is Instructure's own server, which no test may call.
+            self.environment.setdefault("PEERLENS_CANVAS_EVENT_KEYS_URL", f"{self.endpoint.url}/keys")
             for command in self.commands:  # together, on a database that has no tables yet
                 started.enter_context(command)
             self.tenant = self.add_tenant("school")
@@ -84,7 +88,7 @@ class Deployment(ExitStack):
             assert all(command.process.poll() is None for command in self.commands), self.log.read_text()
             return self.readiness() == 200
 
-        wait_for(ready, pause=0.2)
+        wait_until(ready, pause_seconds=0.2)
 
     def callbacks(self, analysis_id):
         return [call for call in self.endpoint.received if call.json()["data"]["id"] == analysis_id]
@@ -118,13 +122,23 @@ class Deployment(ExitStack):
     def log_lines(self):
         return [json.loads(line) for line in self.log.read_text().splitlines() if line.startswith("{")]
 
+    def processes_left(self):
+        """Found by the environment that they inherit, since an orphan is no longer below its command."""
+        folder = self.environment["PEERLENS_DATA_DIR"]
+        return [
+            each for each in psutil.process_iter() if environment_of(each).get("PEERLENS_DATA_DIR") == folder
+        ]
+
+    def files_left(self):
+        return [*self.scratch.iterdir(), *filter(Path.exists, self.serve.metrics_folders)]
+
     def stop(self, number=signal.SIGTERM):
         """Stops every command, and returns once nothing that they started is left."""
         for command in self.commands:
             command.descendants()
             command.process.send_signal(number)
         statuses = [command.process.wait(60) for command in self.commands]
-        wait_for(lambda: not self.find(), seconds=30)
+        wait_until(lambda: not self.processes_left(), timeout_seconds=30)
         return statuses
 
 
@@ -176,7 +190,9 @@ class Client:
         return self.get(f"/v1/analyses/{analysis_id}")
 
     def finished(self, analysis_id):
-        wait_for(lambda: self.analysis(analysis_id)["status"] in ("succeeded", "failed"), 600, pause=0.1)
+        wait_until(
+            lambda: self.analysis(analysis_id)["status"] in ("succeeded", "failed"), 600, pause_seconds=0.1
+        )
         return self.analysis(analysis_id)
 
     def current_report(self, course, assignment):

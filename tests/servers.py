@@ -21,20 +21,12 @@ import psutil
 import psycopg
 import redis
 
+from tests.waiting import wait_until
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
-
-
-def wait_for(condition, seconds=120, pause=0.05):
-    """The condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"Not true after {seconds} seconds: {condition}")
-        time.sleep(pause)
-    return value
 
 
 def is_alive(process):
@@ -42,6 +34,13 @@ def is_alive(process):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def environment_of(process):
+    try:
+        return process.environ()
+    except (psutil.Error, OSError):
+        return {}
 
 
 class Server:
@@ -65,7 +64,7 @@ class Server:
                 probe()
                 return True
 
-        wait_for(answers)
+        wait_until(answers)
 
 
 class RedisServer(Server):
@@ -98,10 +97,11 @@ class PostgresServer(Server):
     def __init__(self, *, durable=False):
         self.port = free_port()
         self.durable = durable
-        self.folder = Path(tempfile.mkdtemp(prefix="peerlens-postgres-"))
-        # PostgreSQL refuses to run as root.
+        # PostgreSQL refuses to run as root, and its own account may be shut out of root's TMPDIR.
+        is_root = os.geteuid() == 0
+        self.folder = Path(tempfile.mkdtemp(prefix="peerlens-postgres-", dir="/tmp" if is_root else None))
         self.account = {"cwd": self.folder}
-        if os.geteuid() == 0:
+        if is_root:
             user = pwd.getpwnam("postgres")
             os.chown(self.folder, user.pw_uid, user.pw_gid)
             self.account |= {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
@@ -204,6 +204,7 @@ class Command(Server):
     def __init__(self, arguments, environment, log):
         self.arguments, self.environment, self.log = arguments, environment, log
         self.seen = set()
+        self.metrics_folders = set()
 
     def start(self):
         with self.log.open("a") as log:
@@ -217,8 +218,14 @@ class Command(Server):
 
     def descendants(self):
         with suppress(psutil.NoSuchProcess):
-            self.seen |= set(psutil.Process(self.process.pid).children(recursive=True))
+            for process in set(psutil.Process(self.process.pid).children(recursive=True)) - self.seen:
+                self.seen.add(process)
+                if folder := environment_of(process).get("PROMETHEUS_MULTIPROC_DIR"):
+                    self.metrics_folders.add(Path(folder))
         return [process for process in self.seen if is_alive(process)]
+
+    def processes(self):
+        return [psutil.Process(self.process.pid), *self.descendants()]
 
     def find(self, *words):
         """Its processes whose command line holds all the words, oldest first."""

@@ -11,7 +11,8 @@ import pytest
 
 from benchmarks.simulation import simulate_class
 from tests.deployment import FIT_WORKER, WEB, Deployment, deployed, export
-from tests.servers import is_alive, wait_for
+from tests.servers import is_alive
+from tests.waiting import wait_until
 from worker.store.analyses import get_analysis
 from worker.store.deliveries import list_deliveries
 from worker.store.jobs import MAX_ATTEMPTS
@@ -57,7 +58,7 @@ def send(service, simulated=SEMINAR):
 def outcome(service, analysis_id):
     """The finished analysis, which has been announced exactly once."""
     analysis = service.tenant.finished(analysis_id)
-    wait_for(lambda: service.callbacks(analysis_id))
+    wait_until(lambda: service.callbacks(analysis_id))
     with service.store.reading() as session:
         assert len(list_deliveries(session, "school", analysis_id=analysis_id)) == 1
     return analysis
@@ -68,20 +69,20 @@ def worker_of(service, analysis_id, attempt=1):
         wanted = {"message": "Job started", "job_id": analysis_id, "attempt": attempt}
         return [line["pid"] for line in service.log_lines() if line.items() >= wanted.items()]
 
-    return psutil.Process(wait_for(started)[-1])
+    return psutil.Process(wait_until(started)[-1])
 
 
 @contextmanager
 def job_in_mid_fit(service):
     """A job, its worker and its fit process, which is frozen so that the test cannot come too late."""
-    wait_for(lambda: len(service.fit_processes()) == max(len(service.workers), 1))
+    wait_until(lambda: len(service.fit_processes()) == max(len(service.workers), 1))
     frozen = service.fit_processes()
     try:
         for process in frozen:
             process.suspend()
         analysis_id = send(service)
         worker = worker_of(service, analysis_id)
-        wait_for(lambda: service.tenant.analysis(analysis_id)["progress"] != "starting")
+        wait_until(lambda: service.tenant.analysis(analysis_id)["progress"]["stage"] != "starting")
         (fit,) = [process for process in frozen if process.ppid() == worker.pid]
         for process in set(frozen) - {fit}:
             process.resume()
@@ -120,7 +121,7 @@ def test_a_killed_worker_loses_no_job_and_leaves_no_fit_behind(service):
     with job_in_mid_fit(service) as (analysis_id, worker, fit):
         below = worker.children(recursive=True)
         worker.kill()
-        wait_for(lambda: not any(map(is_alive, below)))
+        wait_until(lambda: not any(map(is_alive, below)))
     assert fit in below
     assert outcome(service, analysis_id)["status"] == "succeeded"
 
@@ -148,7 +149,7 @@ def test_two_workers_with_the_same_job_make_one_report(cluster):
             taken_over = cluster.tenant.finished(analysis_id)
         finally:
             worker.resume()
-    wait_for(
+    wait_until(
         lambda: any(
             line["pid"] == worker.pid and "dropped" in line["message"] for line in cluster.log_lines()
         )
@@ -187,7 +188,7 @@ def test_a_fit_outlasts_a_restart_of_postgresql(cluster):
             fit.resume()
             assert cluster.tenant.post_webhook(export(SEMINAR)).status_code == 503
             assert cluster.readiness() == 503
-            wait_for(lambda: "Waiting for the database" in cluster.log.read_text())
+            wait_until(lambda: "Waiting for the database" in cluster.log.read_text())
         finally:
             postgres.start()
     assert outcome(cluster, analysis_id)["status"] == "succeeded"
@@ -198,7 +199,7 @@ def test_a_full_disk_refuses_new_exports_and_loses_no_accepted_one(embedded):
     with job_in_mid_fit(embedded) as (analysis_id, _, fit), embedded.full_disk():
         fit.resume()
         assert embedded.tenant.post_webhook(export(SEMINAR), "msg_full").status_code == 503
-        wait_for(lambda: embedded.readiness() == 503)
+        wait_until(lambda: embedded.readiness() == 503)
     assert outcome(embedded, analysis_id)["status"] == "succeeded"
     assert (
         embedded.tenant.finished(embedded.tenant.send(export(SEMINAR), "msg_full"))["status"] == "succeeded"
@@ -213,7 +214,7 @@ def test_cancelling_stops_the_fit_and_callbacks_do_not_wait_behind_it(embedded):
         assert embedded.tenant.analysis(running)["status"] == "running"
 
         embedded.tenant.request("POST", f"/v1/analyses/{running}/cancel").raise_for_status()
-        wait_for(lambda: not is_alive(fit))
+        wait_until(lambda: not is_alive(fit))
     assert outcome(embedded, running)["error"]["code"] == "cancelled"
 
 
@@ -233,7 +234,7 @@ def test_stopping_the_service_hands_its_job_back_and_leaves_nothing_behind(embed
         assert embedded.stop(number) == [0 if number == signal.SIGTERM else -number]
     with embedded.store.reading() as session:
         job = get_analysis(session, "school", analysis_id)
-    left_behind = list(embedded.scratch.iterdir())
+    left_behind = embedded.files_left()
     embedded.serve.start()
     embedded.wait_until_ready()
 

@@ -1,6 +1,7 @@
+import socket
+
 import pytest
 
-from tests.servers import free_port
 from worker.runtime import open_store
 from worker.settings import Settings, SettingsError, load_settings
 
@@ -47,8 +48,9 @@ def test_an_unusable_folder_or_database_is_named_at_start(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(SettingsError, match="PEERLENS_DATA_DIR"):
         open_store(Settings(data_dir=tmp_path / "file" / "data"))
-    with pytest.raises(SettingsError, match="Cannot use the database") as refusal:
-        open_store(
-            Settings(data_dir=tmp_path, database_url=f"postgresql://me:hunter2@127.0.0.1:{free_port()}/x")
-        )
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"postgresql://me:hunter2@127.0.0.1:{deaf.getsockname()[1]}/x"
+        with pytest.raises(SettingsError, match="Cannot use the database") as refusal:
+            open_store(Settings(data_dir=tmp_path, database_url=url))
     assert "hunter2" not in str(refusal.value)

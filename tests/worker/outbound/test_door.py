@@ -132,6 +132,11 @@ def test_a_body_cut_short_is_an_error_that_shows_no_token():
     assert "hunter2" not in str(error)
 
 
-@pytest.mark.parametrize("url", ["", "ftp://127.0.0.1/", "http://", "http://[", "http://127.0.0.1:99999/"])
+@pytest.mark.parametrize(
+    "url", ["", "ftp://127.0.0.1:{port}/", "http://", "http://[", "http://127.0.0.1:{over}/"]
+)
 def test_other_addresses_are_invalid(url):
-    assert refusal(ALLOWING, url).code == "invalid_url"
+    with Endpoint() as server:
+        address = url.format(port=server.port, over=server.port + 2**16)
+        assert refusal(ALLOWING, address).code == "invalid_url"
+    assert server.received == []

@@ -10,7 +10,7 @@ from sqlalchemy import URL, Connection, Engine, insert, select, text
 from sqlalchemy.exc import DatabaseError
 
 from schemas.errors import InputError
-from worker.store.database import Store, open_engine
+from worker.store.database import Session, Store, open_engine
 from worker.store.errors import ConflictError
 from worker.store.schema import all_tables, migrate
 from worker.store.sealed import check_key
@@ -23,6 +23,14 @@ def back_up(store: Store, path: Path) -> None:
     """One consistent snapshot, taken while the service runs. The file appears only when it is whole."""
     if path.exists():
         raise ConflictError(f"{path} exists already.", fix="Name a new file.", code="file_exists")
+    with store.reading() as session:
+        # A nightly job without the service's settings would otherwise save a new, empty database for years.
+        if not _has_tenant(session):
+            raise ConflictError(
+                "The database is empty.",
+                fix="Give this command the service's PEERLENS_DATABASE_URL or PEERLENS_DATA_DIR.",
+                code="database_empty",
+            )
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".peerlens-") as scratch:
         partial = Path(scratch, "backup.db")
         with _opened(partial) as backup, store.engine.connect() as source:
@@ -42,12 +50,16 @@ def restore(store: Store, path: Path) -> None:
             _check_is_backup(backup)
             migrate(backup)
             with backup.connect() as source, store.writing() as session:
-                if session.scalar(select(Tenant.id).limit(1)):
+                if _has_tenant(session):
                     raise ConflictError(
                         "The database is not empty.", fix="Restore into a new one.", code="database_not_empty"
                     )
                 _copy(source, session.connection())
                 check_key(session)
+
+
+def _has_tenant(session: Session) -> bool:
+    return session.scalar(select(Tenant.id).limit(1)) is not None
 
 
 @contextmanager

@@ -53,6 +53,12 @@ def test_nothing_is_overwritten(school, saved):
         backup.restore(school.store, saved)
 
 
+def test_a_backup_of_the_wrong_and_so_empty_database_does_not_look_done(store, tmp_path):
+    with pytest.raises(InputError, match="PEERLENS_DATA_DIR"):
+        backup.back_up(store, tmp_path / "backup.db")
+    assert not (tmp_path / "backup.db").exists()
+
+
 def test_a_damaged_backup_is_refused(school, saved):
     whole = saved.read_bytes()
     for content in (b"", b"author,score\n", whole[: len(whole) // 2]):

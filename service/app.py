@@ -29,6 +29,7 @@ from service.web.problems import register_problems
 from service.web.rate_limit import RateLimiter
 from service.web.request_log import register_request_log
 from service.web.responses import add_default_headers
+from service.web.turns import register_large_request_limit
 from worker.runtime import connect
 from worker.settings import Settings
 
@@ -62,6 +63,7 @@ def create_app(settings: Settings) -> Flask:
     app.wsgi_app = ProxyFix(keep_encoded_slashes(app.wsgi_app), x_for=hops, x_proto=hops)  # type: ignore[method-assign]
     register_request_log(app)
     register_body_timeouts(app)
+    register_large_request_limit(app)
     app.after_request(add_default_headers)
 
     api = describe_api(app)

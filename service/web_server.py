@@ -16,7 +16,7 @@ from worker.logs import configure_logging
 from worker.settings import Settings, load_settings
 from worker.shutdown import interrupt_when_orphaned
 
-THREADS = 8
+THREADS = 16
 
 
 class _JsonLogger(Logger):  # type: ignore[misc]

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ log = logging.getLogger(__name__)
 
 WAKE = "peerlens.wake"
 _TIMEOUT_SECONDS = 2
+_PAUSE_SECONDS = 0.1  # so that the jobs of a burst share messages
 
 
 def celery_app(settings: Settings) -> Celery:
@@ -68,6 +70,7 @@ class Waker:
                 self._app.send_task(WAKE, queue=queue, ignore_result=True)
             except Exception as error:
                 log.warning("Could not wake a worker", extra={"queue": queue, "error": type(error).__name__})
+            time.sleep(_PAUSE_SECONDS)
 
     def _next(self) -> str | None:
         with self._lock:

@@ -86,13 +86,15 @@ def requires_signature(view: View) -> View:
     def check(url_arguments: dict[str, Any]) -> None:
         with store().reading() as session:
             secrets = webhook_secrets(session, url_arguments["tenant"])
+            tenant = session.get(Tenant, url_arguments["tenant"])
         try:
             g.message_id = signed_message_id(request.headers, read_body, secrets)
         except WebhookVerificationError as error:
             raise _unauthorized("Signature", str(error)) from error
-        with store().reading() as session:
-            g.caller = Caller(get_tenant(session, url_arguments["tenant"]))
-        _count_request(f"webhooks of {caller().tenant.id}")
+        if tenant is None:  # erased between the two look-ups
+            raise NotFoundError("tenant")
+        g.caller = Caller(tenant)
+        _count_request(f"webhooks of {tenant.id}")
 
     return _guarded(view, check, "signature")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from schemas.api.analyses import AcceptedSchema
+from schemas.errors import InputError
 from schemas.exports import Export, read_export
 from schemas.options import load_options
 from service.web.access import Caller, forbidden
@@ -41,11 +42,17 @@ def submit_export(
 ) -> dict[str, Any]:
     """Stores and queues each assignment, all or none, and returns the body of the 202 answer."""
     with taking_turn(len(content)):
-        if receipt:
+        try:
+            export = _read(sender, content, given_options)
+        except InputError:
+            # It may be a repeat of one that was accepted before the saved defaults changed.
+            if receipt is None:
+                raise
             with store().reading() as session:
                 if earlier := peek_answer(session, sender.tenant.id, receipt.key, receipt.fingerprint):
                     return earlier
-        return _queue(sender.tenant.id, _read(sender, content, given_options), source, receipt)
+            raise
+        return _queue(sender.tenant.id, export, source, receipt)
 
 
 def _read(sender: Caller, content: bytes, given_options: Mapping[str, Any]) -> Export:

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, or_, select
 
-from worker.store.columns import new_id, now
+from worker.store.columns import NOW, new_id, now
 from worker.store.database import Session
 from worker.store.errors import NotFoundError
 from worker.store.tables import ApiKey, WebhookSecret
@@ -87,7 +87,7 @@ def _valid_secrets(session: Session, tenant_id: str) -> Sequence[WebhookSecret]:
 
 
 def _valid(table: type[ApiKey | WebhookSecret]) -> ColumnElement[bool]:
-    return or_(table.expires_at.is_(None), table.expires_at > now())
+    return or_(table.expires_at.is_(None), table.expires_at > NOW)
 
 
 def _expire(credential: ApiKey | WebhookSecret, grace: timedelta) -> None:

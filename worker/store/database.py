@@ -47,13 +47,16 @@ class Store:
             raise SettingsError(
                 f"Cannot use {error.filename}: {error.strerror}. Check PEERLENS_DATA_DIR."
             ) from error
+        # On PostgreSQL each statement has its own snapshot anyway, so a reader's transaction only costs time.
+        alone = {} if self.engine.dialect.name == "sqlite" else {"isolation_level": "AUTOCOMMIT"}
+        self._reader = self.engine.execution_options(**alone)
         self._writer = self.engine.execution_options(writes=True)
         self._wake = wake
         self._thread_turn = threading.Lock()
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
-        with Session(self.engine, self.settings, self.vault) as session:
+        with Session(self._reader, self.settings, self.vault) as session:
             yield session
 
     @contextmanager
@@ -75,7 +78,7 @@ class Store:
 
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:
-        """SQLite's writers sleep and try again, so in a burst some lose for seconds. This makes them queue."""
+        """SQLite's writers sleep and try again, so in a burst some lose for seconds. These queue."""
         if self.engine.dialect.name != "sqlite":
             yield
             return
@@ -132,6 +135,8 @@ def open_engine(url: URL) -> Engine:
 
 def _prepare_postgresql(connection: Any, record: object) -> None:
     connection.execute("SET idle_in_transaction_session_timeout = '30s'")
+    # A plan made for any status would scan every finished analysis in search of a queued one.
+    connection.execute("SET plan_cache_mode = force_custom_plan")
     connection.commit()
 
 

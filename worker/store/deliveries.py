@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, exists, func, select, tuple_
+from sqlalchemy import and_, exists, func, select, tuple_
 from sqlalchemy.orm import aliased
 
-from worker.store.columns import matching, new_id, now
+from worker.store.columns import NOW, matching, new_id, now
 from worker.store.database import CHORES, Session
 from worker.store.errors import ConflictError, NotFoundError
 from worker.store.tables import ABANDONED, DELIVERED, PENDING, SUCCEEDED, Analysis, Delivery
@@ -22,6 +22,16 @@ ATTEMPT_SECONDS = 15
 # So that one tenant's dead endpoint cannot occupy every sender.
 IN_FLIGHT_PER_TENANT = 4
 _GONE = 410
+
+_SENDING = aliased(Delivery)
+_SATURATED = (
+    select(_SENDING.tenant_id)
+    .where(_SENDING.status == PENDING, _SENDING.due_at > NOW, _SENDING.lease.is_not(None))
+    .group_by(_SENDING.tenant_id)
+    .having(func.count() >= IN_FLIGHT_PER_TENANT)
+)
+_DUE = and_(Delivery.status == PENDING, Delivery.due_at <= NOW, Delivery.tenant_id.not_in(_SATURATED))
+_ANY_DUE = select(exists().where(_DUE))
 
 
 @dataclass(frozen=True)
@@ -110,11 +120,11 @@ def replay_delivery(session: Session, tenant_id: str, delivery_id: str) -> Deliv
 
 
 def has_due_delivery(session: Session) -> bool:
-    return session.scalars(select(exists().where(_due()))).one()
+    return session.scalars(_ANY_DUE).one()
 
 
 def claim_delivery(session: Session) -> Delivery | None:
-    query = select(Delivery).where(_due()).order_by(Delivery.due_at).limit(1)
+    query = select(Delivery).where(_DUE).order_by(Delivery.due_at).limit(1)
     delivery = session.scalar(query.with_for_update(skip_locked=True))
     if delivery is not None:
         delivery.lease, delivery.attempted_at = new_id("lease"), now()
@@ -136,14 +146,3 @@ def record_attempt(session: Session, claimed: Delivery, attempt: Attempt) -> Non
         wait = RETRY_SECONDS[delivery.attempts - 1] * random.uniform(1, 1.2)
         asked = min(attempt.retry_after_seconds, RETRY_SECONDS[-1])
         delivery.due_at = now() + timedelta(seconds=max(wait, asked))
-
-
-def _due() -> ColumnElement[bool]:
-    sending = aliased(Delivery)
-    saturated = (
-        select(sending.tenant_id)
-        .where(sending.status == PENDING, sending.due_at > now(), sending.lease.is_not(None))
-        .group_by(sending.tenant_id)
-        .having(func.count() >= IN_FLIGHT_PER_TENANT)
-    )
-    return and_(Delivery.status == PENDING, Delivery.due_at <= now(), Delivery.tenant_id.not_in(saturated))

@@ -5,13 +5,13 @@ import json
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, and_, exists, select, update
+from sqlalchemy import and_, exists, select, update
 
 from schemas.report.document import Report
 from worker.store.analyses import lock_analysis
 from worker.store.assignments import offer_as_current
-from worker.store.columns import new_id, now
-from worker.store.database import LARGE_FITS, Session
+from worker.store.columns import NOW, new_id, now
+from worker.store.database import FITS, LARGE_FITS, Session
 from worker.store.deliveries import announce
 from worker.store.errors import ConflictError, NotFoundError
 from worker.store.submissions import queue_of
@@ -20,6 +20,12 @@ from worker.store.tenants import lock_tenant
 
 MAX_ATTEMPTS = 4
 RETRY_SECONDS = 2
+
+_DUE = {
+    queue: and_(Analysis.status == QUEUED, Analysis.large == (queue == LARGE_FITS), Analysis.due_at <= NOW)
+    for queue in (FITS, LARGE_FITS)
+}
+_ANY_DUE = {queue: select(exists().where(due)) for queue, due in _DUE.items()}
 
 
 class LeaseLostError(Exception):
@@ -40,18 +46,18 @@ class Outcome:
 
 
 def has_due_job(session: Session, queue: str) -> bool:
-    return session.scalars(select(exists().where(_due(queue)))).one()
+    return session.scalars(_ANY_DUE[queue]).one()
 
 
 def claim_job(session: Session, queue: str) -> Analysis | None:
     """Tenants take turns, and within each so do its courses."""
-    waiting = select(Tenant.id).where(exists().where(_due(queue), Analysis.tenant_id == Tenant.id))
+    waiting = select(Tenant.id).where(exists().where(_DUE[queue], Analysis.tenant_id == Tenant.id))
     while tenant_id := session.scalar(waiting.order_by(Tenant.served_at).limit(1)):
         try:
             tenant = lock_tenant(session, tenant_id)
         except NotFoundError:
             continue
-        due = select(Analysis).where(_due(queue), Analysis.tenant_id == tenant_id)
+        due = select(Analysis).where(_DUE[queue], Analysis.tenant_id == tenant_id)
         job = session.scalar(due.order_by(Analysis.turn, Analysis.number).limit(1))
         if job is None:  # another worker was quicker; taking a second tenant's lock could deadlock
             return None
@@ -120,10 +126,6 @@ def requeue(session: Session, job: Analysis, delay_seconds: float = 0) -> None:
     job.status, job.stage, job.lease, job.started_at = QUEUED, None, None, None
     job.due_at = now() + timedelta(seconds=delay_seconds)
     session.queues_to_wake.add(queue_of(job))
-
-
-def _due(queue: str) -> ColumnElement[bool]:
-    return and_(Analysis.status == QUEUED, Analysis.large == (queue == LARGE_FITS), Analysis.due_at <= now())
 
 
 def _still_held(session: Session, claimed: Analysis) -> Analysis:

@@ -17,7 +17,7 @@ def first_answer(session: Session, tenant_id: str, key: str, fingerprint: str) -
 
 
 def peek_answer(session: Session, tenant_id: str, key: str, fingerprint: str) -> dict[str, Any] | None:
-    """Without waiting for a twin, so it only saves reading the export again."""
+    """Without waiting for a twin, so only for a request that will store nothing."""
     receipt = session.get(Receipt, (tenant_id, digest(key)))
     if receipt is None:
         return None

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import case, func, select
+from sqlalchemy import bindparam, case, func, select
 
 from schemas.review_set import ReviewSet
 from schemas.review_set_codec import dump_review_set
@@ -21,6 +21,14 @@ LARGE_CLASS_STUDENTS = 1_000
 # An export that keeps less than this of the standing one is probably partial, or another section's.
 LEAST_SHARE_OF_STUDENTS = 0.7
 LEAST_SHARE_OF_REVIEWS = 0.5
+
+# The turn after the course's last waiting job, or the one being served if it has none waiting.
+_LAST_OF_COURSE = func.max(case((Analysis.course.is_not_distinct_from(bindparam("course")), Analysis.turn)))
+_NEXT_TURN = select(func.coalesce(_LAST_OF_COURSE + 1, func.min(Analysis.turn), 0)).where(
+    Analysis.status == QUEUED,
+    Analysis.large == bindparam("large"),
+    Analysis.tenant_id == bindparam("tenant_id"),
+)
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,8 @@ def submit(
         elif not replace and _has_lost_much(session, assignment, submission):
             held = SMALLER_CLASS
         assignment_id = assignment.id
-    turn = _next_turn(session, tenant_id, review_set.course, submission.large)
+    place = {"tenant_id": tenant_id, "course": review_set.course, "large": submission.large}
+    turn = session.scalar(_NEXT_TURN, place)
     tenant.analysis_count += 1
     analysis = Analysis(
         id=new_id("an"),
@@ -118,11 +127,3 @@ def _has_lost_much(session: Session, assignment: Assignment, submission: Submiss
 def _reviewed(review_set: ReviewSet) -> frozenset[str]:
     authors = np.union1d(review_set.peer.author, review_set.rankings.author)
     return frozenset(review_set.authors[author] for author in authors)
-
-
-def _next_turn(session: Session, tenant_id: str, course: str | None, large: bool) -> int:
-    """The turn after the course's last waiting job, or the one being served if it has none waiting."""
-    last_of_course = func.max(case((Analysis.course.is_not_distinct_from(course), Analysis.turn)))
-    turn = func.coalesce(last_of_course + 1, func.min(Analysis.turn), 0)
-    query = select(turn).where(Analysis.status == QUEUED, Analysis.large == large)
-    return int(session.scalars(query.where(Analysis.tenant_id == tenant_id)).one())

@@ -88,6 +88,14 @@ def test_a_repeated_webhook_gets_its_first_answer_even_after_the_fit(tenant, fin
     assert tenant.webhook(class_csv(seed=1), "msg_1").status_code == 409
 
 
+def test_a_repeat_gets_its_first_answer_even_if_the_saved_defaults_would_now_refuse_it(tenant):
+    first = tenant.webhook(class_csv(), "msg_1")
+    tenant.call("PUT", "/v1/tenant/defaults", 200, json={"columns": {"author": "Writer"}})
+    assert tenant.webhook(class_csv(), "msg_2").status_code == 422
+    assert tenant.webhook(class_csv(), "msg_1").json == first.json
+    assert tenant.webhook(b"", "msg_1").status_code == 409
+
+
 def test_simultaneous_repeats_make_one_analysis(tenant):
     with ThreadPoolExecutor(6) as pool:
         answers = list(pool.map(lambda _: tenant.webhook(class_csv(), "msg_1").json, range(6)))

@@ -1,5 +1,6 @@
 """What holds for every request: problem documents, limits on bodies, headers and the log."""
 
+import gzip
 import io
 import json
 import logging
@@ -70,6 +71,11 @@ def test_a_chunked_body_past_the_limit_is_refused_not_cut(app, tenant):
     tenant.call("POST", "/v1/analyses", 202, **chunked)
     app.config["MAX_CONTENT_LENGTH"] = class_csv().index(b"\n", 2000)
     tenant.call("POST", "/v1/analyses", 413, **chunked)
+
+
+def test_a_compressed_body_is_refused_as_such(tenant):
+    compressed = {"data": gzip.compress(class_csv()), "headers": {"Content-Encoding": "gzip"}}
+    assert "Content-Encoding" in tenant.call("POST", "/v1/analyses", 415, **compressed).json["fix"]
 
 
 def test_an_upload_that_stalls_gives_its_thread_back(tenant, monkeypatch):

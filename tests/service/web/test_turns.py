@@ -1,7 +1,8 @@
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 from service.web import turns
-from service.web.turns import LARGE_EXPORT_BYTES, taking_turn
+from service.web.turns import LARGE_EXPORT_BYTES, MOST_LARGE_REQUESTS, taking_turn
+from tests.service.tenants import class_csv
 
 
 def take_in(export_bytes):
@@ -23,3 +24,19 @@ def test_a_small_export_stops_waiting_for_one_that_is_stuck(monkeypatch):
     monkeypatch.setattr(turns, "PATIENCE_SECONDS", 0.01)
     with taking_turn(1):
         assert take_in(1)
+
+
+def test_large_exports_that_pile_up_are_refused_and_leave_room_for_others(tenant, other_tenant):
+    large = class_csv().replace(b",peer,", b",peer" + b" " * (LARGE_EXPORT_BYTES // 90) + b",")
+
+    def send():
+        return tenant.call("POST", "/v1/checks", data=large).status_code
+
+    with ThreadPoolExecutor(MOST_LARGE_REQUESTS + 1) as pool:
+        with taking_turn(len(large)):
+            sent = [pool.submit(send) for _ in range(MOST_LARGE_REQUESTS + 1)]
+            [refused] = wait(sent, timeout=120, return_when=FIRST_COMPLETED).done
+            assert refused.result() == 429
+            other_tenant.upload()
+        assert [each.result() for each in sent].count(200) == MOST_LARGE_REQUESTS
+    assert send() == 200

@@ -30,7 +30,7 @@ class Variances:
 class Conditional:
     """Works on residuals [review, column, criterion], whose blank cells may hold any number.
 
-    Each column has its own variances, or all share one set.
+    Each column has its own variances, or all share one set. The level has a flat prior.
     """
 
     def __init__(self, design: Design, variances: Variances) -> None:
@@ -39,12 +39,20 @@ class Conditional:
         padded = np.where(filled, variances.error, np.eye(design.criteria))
         self._review_precision = np.linalg.inv(padded) * filled  # [mask, column, k, k]
         evidence = multiply(design.pattern_masks, self._review_precision)
-        self._author_covariance = np.linalg.inv(np.linalg.inv(variances.proficiency) + evidence)
+        self._prior_precision = np.linalg.inv(variances.proficiency)
+        self._author_covariance = np.linalg.inv(self._prior_precision + evidence)  # [pattern, column, k, k]
+        self._shrinkage = self._author_covariance @ self._prior_precision
+        self.level_precision = np.tensordot(design.pattern_authors, evidence @ self._shrinkage, 1)
+        self._level_covariance = np.linalg.inv(self.level_precision)  # [column, k, k], given leniency
 
     def proficiency(self, residual: Array) -> Array:
         """Its mean [author, column, criterion], given scores less level and leniency."""
         evidence = multiply(self.design.by_author, self._weigh(residual))
         return self.design.pattern_groups.transform(evidence, self._author_covariance)
+
+    def level(self, residual: Array) -> Array:
+        """Its mean [column, criterion], given scores less leniency."""
+        return self._level_behind(self.proficiency(residual))
 
     def pull(self, residual: Array) -> Array:
         """The residual times its precision, with proficiency integrated out."""
@@ -58,8 +66,10 @@ class Conditional:
         return expected + transform(self._weigh(residual - expected), self.variances.error)
 
     def leniency(self, residual: Array) -> Array:
-        """Its mean [reviewer, column], given scores less level: conjugate gradients on every column at once."""
-        remainder = multiply(self.design.by_reviewer, self.pull(residual) @ np.ones(self.design.criteria))
+        """Its mean [reviewer, column], given the scores: conjugate gradients on every column at once."""
+        pull = self.pull(residual)
+        remainder = multiply(self.design.by_reviewer, pull @ np.ones(self.design.criteria))
+        remainder -= self._taken_by_level(pull.sum(axis=0))
         diagonal, _ = self._leniency_terms
         solution, direction = np.zeros(remainder.shape), remainder / diagonal
         error = np.einsum("rc,rc->c", remainder, direction)
@@ -79,7 +89,11 @@ class Conditional:
         """Leniency [reviewer, column] times its posterior precision."""
         diagonal, coupling = self._leniency_terms
         shared = coupling * multiply(self.design.from_reviewers, leniency)
-        return diagonal * leniency - multiply(self.design.to_reviewers, shared)
+        by_kind = multiply(self.design.kind_reviewers, leniency)
+        on_level = np.einsum("pc,pck->ck", by_kind, self._level_coupling)
+        return (
+            diagonal * leniency - multiply(self.design.to_reviewers, shared) - self._taken_by_level(on_level)
+        )
 
     def simulate(self, rng: np.random.Generator, columns: int) -> tuple[Array, Array, Array]:
         """Proficiency, leniency and the scores less level and leniency, from the prior."""
@@ -97,21 +111,41 @@ class Conditional:
             proficiency[design.author] + normal(design.reviews, self.variances.error),
         )
 
-    def draw(self, residual: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Proficiency and leniency from their joint posterior, given scores less level.
+    def draw(self, scores: Array, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+        """Level, proficiency (level included) and leniency from their joint posterior.
 
         Matheron's rule: a prior draw, plus the posterior mean for what that draw leaves unexplained.
         """
-        proficiency, leniency, simulated = self.simulate(rng, residual.shape[1])
-        unexplained = residual - simulated - self.design.on_reviews(leniency)
+        proficiency, leniency, simulated = self.simulate(rng, len(self.variances.leniency))
+        unexplained = scores[:, None] - simulated - self.design.on_reviews(leniency)
         if self.design.reviewers:
             correction = self.leniency(unexplained)
             leniency += correction
             unexplained -= self.design.on_reviews(correction)
-        return proficiency + self.proficiency(unexplained), leniency
+        at_level_zero = self.proficiency(unexplained)
+        level = self._level_behind(at_level_zero)
+        towards_level = np.einsum("pckl,cl->pck", self._shrinkage, level)[self.design.pattern_groups.label]
+        return level, proficiency + at_level_zero + towards_level, leniency
+
+    def _level_behind(self, proficiency: Array) -> Array:
+        """The level's mean, from what proficiency's would be at a level of 0."""
+        return np.einsum(
+            "ckl,cl->ck", self._level_covariance @ self._prior_precision, proficiency.sum(axis=0)
+        )
+
+    def _taken_by_level(self, pull: Array) -> Array:
+        """How much less the scores pull on leniency once the level has yielded to `pull` [column, k]."""
+        level = np.einsum("ckl,cl->ck", self._level_covariance, pull)
+        return multiply(self.design.reviewer_kinds, np.einsum("pck,ck->pc", self._level_coupling, level))
 
     def _weigh(self, residual: Array) -> Array:
         return self.design.mask_groups.transform(residual, self._review_precision)
+
+    @cached_property
+    def _level_coupling(self) -> Array:
+        """[kind of review, column, k]: the joint precision of its reviewer's leniency and the level."""
+        pattern, mask = self.design.review_kinds
+        return np.einsum("pck,pckl->pcl", self._review_precision.sum(axis=-1)[mask], self._shrinkage[pattern])
 
     @cached_property
     def _leniency_terms(self) -> tuple[Array, Array]:

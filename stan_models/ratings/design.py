@@ -3,6 +3,8 @@
 Arrays of scores are [review, column, criterion], where a column is one draw or one direction.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -88,14 +90,21 @@ class Design:
         examples, pattern = _distinct_rows(author_masks)
         self.pattern_masks = author_masks[examples]
         self.pattern_groups = Groups(pattern)
+        self.pattern_authors = np.bincount(pattern)
+
+        # A reviewer is coupled to the level through the pattern and mask of each review.
+        kinds, kind = np.unique(pattern[author] * len(self.masks) + mask, return_inverse=True)
+        self.review_kinds = np.divmod(kinds, len(self.masks))
+        self.reviewer_kinds = incidence(by, kind[named], (reviewers, len(kinds)))
+        self.kind_reviewers = self.reviewer_kinds.T.tocsr()
 
         # Two reviewers are coupled through every pair of cells that they fill for one author.
         author_cells = incidence(cell_author, np.arange(len(cells)), (authors, len(cells)))
         left, right = (author_cells.T @ author_cells).nonzero()
         cell_reviewers = incidence(cell[named], by, (len(cells), reviewers))
         self.from_reviewers, self.to_reviewers = cell_reviewers[right], cell_reviewers[left].T.tocsr()
-        kinds = np.column_stack([pattern[cell_author[left]], cell_mask[left], cell_mask[right]])
-        self.pair_kinds, self.pair_kind = np.unique(kinds, axis=0, return_inverse=True)
+        pairs = np.column_stack([pattern[cell_author[left]], cell_mask[left], cell_mask[right]])
+        self.pair_kinds, self.pair_kind = np.unique(pairs, axis=0, return_inverse=True)
 
     def without_blanks(self) -> "Design":
         return Design(self.author, self.reviewer, np.ones_like(self.observed), self.authors, self.reviewers)
@@ -119,6 +128,6 @@ def _distinct_rows(matrix: csr_array) -> tuple[Indexes, Indexes]:
     kinds: dict[bytes, int] = {}
     kind = [
         kinds.setdefault(matrix.indices[start:end].tobytes() + matrix.data[start:end].tobytes(), len(kinds))
-        for start, end in zip(bounds, bounds[1:], strict=False)
+        for start, end in pairwise(bounds)
     ]
     return np.unique(kind, return_index=True)[1], np.array(kind)

@@ -69,10 +69,8 @@ def _leniency_variance(design: Design, mean_score: Array, overall: float) -> flo
     return float(np.clip(variance, least, overall))
 
 
-def plausible_values(
-    design: Design, centre: Variances, rng: np.random.Generator, count: int
-) -> tuple[Variances, Array]:
-    """Variances and levels [column, criterion] scattered about the centre roughly as the posterior is."""
+def plausible_variances(design: Design, centre: Variances, rng: np.random.Generator, count: int) -> Variances:
+    """Variances scattered about the centre roughly as the posterior is."""
     authors = int(np.count_nonzero(design.received))
     reviewers = max(design.reviewers, 1)
     proficiency, error, leniency = centre.proficiency[0], centre.error[0], centre.leniency[0]
@@ -85,10 +83,8 @@ def plausible_values(
 
     noise_ratio = error.mean() * reviewers / design.reviews / leniency
     leniency_spread = min(1.0, (1 + noise_ratio) * np.sqrt(2 / reviewers))
-    variances = Variances(
+    return Variances(
         _at_least(proficiency + sampling_error(of_mean, authors), 0.3 * proficiency),
         _at_least(error + sampling_error(error, design.reviews - authors), 0.3 * error),
         leniency * np.exp(leniency_spread * rng.standard_normal(count)),
     )
-    level_covariance = of_mean / authors + leniency / reviewers
-    return variances, rng.multivariate_normal(np.zeros(design.criteria), level_covariance, count)

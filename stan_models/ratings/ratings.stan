@@ -36,19 +36,6 @@ functions {
     return (packed, -0.5 * log_determinant_sum - reviewers * log(leniency_sd));
   }
 
-  /**
-   * Cholesky factor of the mixed-model equations. Its last diagonal element is the root of the residual
-   * sum of squares, and the others give the determinant of the unknowns' precision.
-   *
-   * @param form Lower triangle of the equations, per unit of each precision.
-   * @param precision The packed precisions.
-   * @param unpack For each cell of the equations, its row in `form`.
-   * @param order Number of equations.
-   */
-  matrix equations_factor(data matrix form, vector precision, array[] int unpack, int order) {
-    return cholesky_decompose(to_matrix((form * precision)[unpack], order, order));
-  }
-
   /** The covariance with these standard deviations and this Cholesky factor of correlations. */
   matrix covariance(vector deviation, matrix correlation_factor) {
     return tcrossprod(diag_pre_multiply(deviation, correlation_factor));
@@ -82,12 +69,15 @@ data {
   int<lower=1> groups;                      // of authors with equally many reviews
   vector<lower=1>[groups] received;         // reviews per author in the group
   vector<lower=1>[groups] authors;          // authors in the group
-  int<lower=criteria + 1> order;            // directions of leniency and blanks, then levels, then scores
+  int<lower=1> order;                       // directions that are integrated jointly, then the scores
   int<lower=1> terms;                       // packed precisions
   matrix[(order * (order + 1)) %/% 2, terms] form;
-  int<lower=1> families;                    // of directions on which the scores do not pull
+  int<lower=1> families;                    // of the other directions: leniency, levels and blanks
   vector<lower=0>[families] family_size;
   matrix[families, terms] family_form;      // the form of a family's average direction
+  int<lower=0> pulls;                       // those of their directions on which the scores pull
+  array[pulls] int<lower=1, upper=families> pull_family;
+  matrix[pulls, terms] pull_form;           // the form between such a direction and the scores
   matrix[criteria, criteria] rounding;      // the least error covariance that the scale's steps allow
   vector<lower=0>[criteria] spread;         // of the scores along each axis: the priors' unit
   real<lower=0> leniency_spread;            // the same for leniency
@@ -119,19 +109,14 @@ model {
   tuple(vector[terms], real) precision = precisions(covariance(proficiency_sd, proficiency_factor),
                                                     covariance(error_sd, error_factor) + rounding,
                                                     leniency_sd, received, authors, reviewers, triangle);
-  vector[order] pivots = diagonal(equations_factor(form, precision.1, unpack, order));
+  // The mixed-model equations. The last pivot is the root of the residual sum of squares, and the others
+  // give the determinant of the unknowns' precision.
+  vector[order] pivots = diagonal(cholesky_decompose(to_matrix((form * precision.1)[unpack], order, order)));
   target += precision.2 - 0.5 * square(pivots[order]) - sum(log(head(pivots, order - 1)));
-  target += -0.5 * dot_product(family_size, log(family_form * precision.1));
-}
-generated quantities {
-  vector[criteria] level;
-  {
-    tuple(vector[terms], real) precision = precisions(covariance(proficiency_sd, proficiency_factor),
-                                                      covariance(error_sd, error_factor) + rounding,
-                                                      leniency_sd, received, authors, reviewers, triangle);
-    matrix[order, order] factor = equations_factor(form, precision.1, unpack, order);
-    int first = order - criteria;
-    row_vector[criteria] shifted = to_row_vector(normal_rng(sub_row(factor, order, first, criteria), 1));
-    level = mdivide_right_tri_low(shifted, block(factor, first, first, criteria, criteria))';
+
+  vector[families] family_precision = family_form * precision.1;
+  target += -0.5 * dot_product(family_size, log(family_precision));
+  if (pulls > 0) {
+    target += 0.5 * sum(square(pull_form * precision.1) ./ family_precision[pull_family]);
   }
 }

@@ -8,7 +8,7 @@ from stan_models.convergence import Diagnostics, Fit, diagnose, until_converged
 from stan_models.effort import CHAINS, Effort
 from stan_models.ratings.compression import compress
 from stan_models.ratings.conditional import Conditional
-from stan_models.ratings.moments import estimate_variances, plausible_values
+from stan_models.ratings.moments import estimate_variances, plausible_variances
 from stan_models.ratings.problem import PROGRAM, Problem, Ratings
 from stan_models.sampler import SAMPLING, Array, Chains, Sampler
 
@@ -53,7 +53,7 @@ def sample_ratings(
         chains = sampler.stan(
             PROGRAM,
             problem.priors() | compress(design, problem.scores, centre, problem.rotation, rng),
-            inits=problem.starting_values(plausible_values(design, centre, rng, CHAINS)[0]),
+            inits=problem.starting_values(plausible_variances(design, centre, rng, CHAINS)),
             effort=effort,
             seed=seed,
             # The chains start in the posterior, so warm-up goes to one long window for the metric.
@@ -69,8 +69,8 @@ def sample_ratings(
             run_stan(_PILOT)
         chains = run_stan(effort)
         draws = _draw_people(problem, chains, rng, sampler)
-        people = np.hstack([draws.proficiency.sum(axis=2), draws.leniency])
-        by_chain = people.reshape(CHAINS, -1, people.shape[1])
+        drawn_after = np.hstack([draws.level, draws.proficiency.sum(axis=2), draws.leniency])
+        by_chain = drawn_after.reshape(CHAINS, -1, drawn_after.shape[1])
         return draws, diagnose(class_level(chains), by_chain, chains.divergences)
 
     return until_converged(attempt, effort or first_effort(design.criteria))
@@ -92,15 +92,14 @@ def _for_people(chains: Chains) -> dict[str, Array]:
 
 def _draw_people(problem: Problem, chains: Chains, rng: np.random.Generator, sampler: Sampler) -> RatingDraws:
     design = problem.design
-    values = _for_people(chains)
-    variances = problem.variances(values)
-    level = values["level"] @ problem.rotation
+    variances = problem.variances(_for_people(chains))
+    level = np.empty((len(variances.leniency), design.criteria))
     proficiency = np.empty((len(level), design.authors, design.criteria), dtype=np.float32)
     leniency = np.empty((len(level), design.reviewers), dtype=np.float32)
     for block in design.blocks(len(level)):
         sampler.progress()
-        own, lenient = Conditional(design, variances[block]).draw(problem.scores[:, None] - level[block], rng)
-        proficiency[block] = ((own + level[block]) * problem.unit + problem.origin).swapaxes(0, 1)
+        level[block], own, lenient = Conditional(design, variances[block]).draw(problem.scores, rng)
+        proficiency[block] = (own * problem.unit + problem.origin).swapaxes(0, 1)
         leniency[block] = lenient.T
     units = np.outer(problem.unit, problem.unit)
     return RatingDraws(

@@ -31,6 +31,8 @@ class PlainModel:
         self.with_proficiency = np.kron(np.eye(design.authors), variances.proficiency[column])[
             :, author * design.criteria + criterion
         ]
+        self.proficiency_variance = np.diag(variances.proficiency[column])
+        self.leniency_variance = variances.leniency[column]
         pairs = np.ix_(criterion, criterion)
         self.covariance = (author[:, None] == author) * variances.proficiency[column][pairs]
         self.covariance += (review[:, None] == review) * variances.error[column][pairs]
@@ -49,10 +51,22 @@ class PlainModel:
         determinants = 2 * np.log(np.diag(root)).sum() + np.linalg.slogdet(levels.T @ levels)[1]
         return -(determinants + residual @ residual) / 2
 
-    def posterior(self, with_scores, prior_variance):
-        """Means and variances of unknowns with this covariance with the scores, given levels of 0."""
-        gain = linalg.solve(self.covariance, with_scores.T).T
-        return gain @ self.scores, prior_variance - (gain * with_scores).sum(axis=1)
+    def posteriors(self):
+        """Means and variances of the levels, proficiency with its level, and leniency."""
+        wide = 1e5  # as good as flat
+        covariance = self.covariance + wide * self.levels @ self.levels.T
+        with_level = wide * self.levels.T
+        authors = len(self.with_proficiency) // len(with_level)
+        for with_scores, prior_variance in [
+            (with_level, wide),
+            (
+                self.with_proficiency + np.tile(with_level, (authors, 1)),
+                wide + np.tile(self.proficiency_variance, authors),
+            ),
+            (self.with_leniency, self.leniency_variance),
+        ]:
+            gain = linalg.solve(covariance, with_scores.T).T
+            yield gain @ self.scores, prior_variance - (gain * with_scores).sum(axis=1)
 
 
 def log_prior(priors, point):

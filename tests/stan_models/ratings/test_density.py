@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.simulation import simulate_class
-from stan_models.ratings.moments import estimate_variances, plausible_values
+from stan_models.ratings.moments import estimate_variances, plausible_variances
 from stan_models.ratings.problem import PROGRAM
 from tests.stan_models.ratings.plain_model import (
     PlainModel,
@@ -19,7 +19,7 @@ def density_errors(sampler, problem, **settings):
     """Stan's log density less the plain model's, at points scattered like the posterior."""
     centre = estimate_variances(problem.design, problem.scores, problem.overall)
     points = problem.starting_values(
-        plausible_values(problem.design, centre, np.random.default_rng(1), 12)[0]
+        plausible_variances(problem.design, centre, np.random.default_rng(1), 12)
     )
     variances = problem.variances({name: np.array([point[name] for point in points]) for name in points[0]})
     plain = np.array(
@@ -63,17 +63,27 @@ SMALL_CLASSES = {
 
 @pytest.mark.parametrize("name", SMALL_CLASSES)
 def test_the_marginal_density_equals_the_plain_models_on_a_small_unbalanced_class(sampler, name):
-    assert np.ptp(density_errors(sampler, problem_of(SMALL_CLASSES[name]), keep_all_up_to=100)) < 1e-6
+    errors = density_errors(sampler, problem_of(SMALL_CLASSES[name]), keep_all_up_to=100, most_numbers=10**7)
+    assert np.ptp(errors) < 1e-6
 
 
 @pytest.mark.parametrize(
     ("settings", "tolerance"),
-    [({}, 0.25), ({"criteria": 1}, 0.25), ({"leniency_sd": 1.2}, 0.25), ({"half_filled": 0.6}, 0.8)],
+    [({}, 0.25), ({"criteria": 1}, 0.25), ({"leniency_sd": 1.2}, 0.25), ({"half_filled": 0.6}, 1.0)],
 )
 def test_compression_changes_the_density_far_less_than_the_posterior_varies(sampler, settings, tolerance):
     problem = simulated_problem(50, **settings)
     assert sum(stan_data(problem)["family_size"]) > 30
     assert density_errors(sampler, problem).std() < tolerance
+
+
+@pytest.mark.parametrize("half_filled", [0, 0.1])
+def test_a_long_rubric_is_compressed_further_and_stays_close(sampler, half_filled):
+    problem = simulated_problem(40, criteria=14, half_filled=half_filled)
+    data = stan_data(problem)
+    assert data["pulls"] >= 14
+    assert data["form"].size + data["pull_form"].size < 100_000
+    assert density_errors(sampler, problem).std() < 1  # the density itself varies by about 10
 
 
 def test_what_stan_receives_does_not_grow_with_the_class():

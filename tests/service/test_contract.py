@@ -1,10 +1,11 @@
 """Schemathesis against the OpenAPI description: no 5xx, and every answer as described.
 
-FUZZ_EXAMPLES=200 makes it a long run with a new seed.
+FUZZ_EXAMPLES=200 makes it a long run with a new seed, on both databases.
 """
 
 import os
 import socket
+from contextlib import ExitStack
 from datetime import timedelta
 from urllib.parse import quote
 
@@ -19,8 +20,11 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from tests.servers import PostgresServer
 from tests.service.isolation.world import METRICS_TOKEN, World
 from tests.service.tenants import bearer
+from worker.runtime import open_store
+from worker.settings import Settings
 from worker.store.columns import now
 from worker.store.database import QUEUES
 from worker.store.tables import Heartbeat
@@ -29,9 +33,14 @@ LONG_RUN = int(os.environ.get("FUZZ_EXAMPLES", 0))
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 
 
-@pytest.fixture
-def setting_overrides():
-    return {"metrics_token": METRICS_TOKEN}
+@pytest.fixture(params=["sqlite", "postgresql"] if LONG_RUN else ["sqlite"])
+def setting_overrides(request, tmp_path):
+    with ExitStack() as stack:
+        url = None
+        if request.param == "postgresql":
+            url = stack.enter_context(PostgresServer()).new_database()
+            open_store(Settings(data_dir=tmp_path / "migrating", database_url=url)).close()
+        yield {"metrics_token": METRICS_TOKEN, "database_url": url}
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
-from benchmarks.grades.scoring import OURS, UNCORRECTED, Errors, score, with_interval
+from benchmarks.grades.scoring import OURS, UNCORRECTED, Errors, following_the_list, score, with_interval
 from schemas.errors import InputError
 from schemas.exports import read_export
 from worker.analysis.grades.consensus import find_consensus
@@ -17,25 +17,30 @@ REVEALED = (0, 5, 10)
 _FEWEST_GRADES = 15
 
 
-def data_sets(folder: Path):
-    """Each table's assignments that can be scored."""
+def classes_in(folder: Path, wanted):
+    """Each table's name, and those of its assignments that are `wanted`."""
     for path in sorted(folder.glob("*.csv")):
         try:
             review_sets = read_export(path.read_bytes()).review_sets
         except InputError as error:
             print(f"Passed over {path.name}: {error}")
             continue
-        usable = [
-            review_set
-            for review_set in review_sets
-            if review_set.model == "ratings"
-            and review_set.instructor_scale in (None, review_set.total_scale)
-            and np.isfinite(review_set.instructor_grades).sum() >= _FEWEST_GRADES
-        ]
-        if usable:
+        if usable := list(filter(wanted, review_sets)):
             yield path.stem, usable
         else:
-            print(f"Passed over {path.name}: too few instructor grades on the scale of peers' scores.")
+            print(f"Passed over {path.name}: it has no assignment of the kind that is scored here.")
+
+
+def is_rated(review_set):
+    return review_set.model == "ratings"
+
+
+def graded_on_peers_scale(review_set):
+    return (
+        is_rated(review_set)
+        and review_set.instructor_scale in (None, review_set.total_scale)
+        and np.isfinite(review_set.instructor_grades).sum() >= _FEWEST_GRADES
+    )
 
 
 def print_comparison(errors: dict, rng):
@@ -60,6 +65,15 @@ def print_comparison(errors: dict, rng):
     print_table(["", *errors, "geometric mean"], rows)
 
 
+def print_reading_list(fitted: dict, reveals: int, rng):
+    """The whole gradebook's RMSE over the mean's, so a graded student counts with no error."""
+    rows = []
+    for name, classes in fitted.items():
+        mean, *ours = np.hstack([following_the_list(*each, reveals, rng) for each in classes]).mean(axis=1)
+        rows.append([name, *(f"{np.sqrt(each / mean):.2f}" for each in ours)])
+    print_table(["The instructor grades", "The reading list", "As many at random"], rows)
+
+
 def main():
     parser = parser_with_cache(__doc__)
     parser.add_argument("folder", type=Path)
@@ -68,7 +82,7 @@ def main():
     with fitter(arguments.cache) as fit:
         fitted = {
             name: [(review_set, find_consensus(review_set, fit(review_set))) for review_set in review_sets]
-            for name, review_sets in data_sets(arguments.folder)
+            for name, review_sets in classes_in(arguments.folder, graded_on_peers_scale)
         }
     if not fitted:
         parser.error("the folder holds no table that can be scored")
@@ -85,6 +99,7 @@ def main():
         print_comparison(errors, rng)
     header = ["Assignment", *(f"{revealed} revealed" for revealed in REVEALED)]
     print_table(header, [[name, *cells] for name, cells in assignments.items()])
+    print_reading_list(fitted, arguments.reveals, rng)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.grades.accuracy import data_sets
+from benchmarks.grades.accuracy import classes_in, is_rated
 from benchmarks.grades.classes import (
     NEAR_THE_TOP,
     SINGLE_SCORE,
@@ -79,7 +79,7 @@ def main():
         name: [simulated_review_set(seed=seed, **settings)[0] for seed in range(arguments.classes)]
         for name, settings in HONEST.items()
     }
-    real = dict(data_sets(arguments.folder)) if arguments.folder else {}
+    real = dict(classes_in(arguments.folder, is_rated)) if arguments.folder else {}
     with fitter(arguments.cache) as fit:
         rows = [share_flagged(name, sets, fit) for name, sets in (honest | real).items() if sets[0].reviewers]
         print_table(["Flagged", "Reviewers", *FLAG_CODES, "any"], rows)

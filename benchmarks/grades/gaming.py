@@ -8,12 +8,17 @@ from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.grades.marks import rating_grades
 from worker.analysis.roll import peer_means
 
+# From a class and the student's reviews [review] to the class as it is when they play.
 STRATEGIES = {
     "Gives the bottom score": lambda class_, own: rescored(class_, own, class_.lows),
     "Takes a point off every criterion": lambda class_, own: rescored(class_, own, class_.peer.scores - 1),
     "Gives the top score": lambda class_, own: rescored(class_, own, class_.highs),
     "Skips their reviews": without,
 }
+
+
+def with_self_rating(review_set, student, scores):
+    return rescored(review_set, review_set.own.reviewer == student, scores, "own")
 
 
 def effects(honest, gamed, strategy_reviews, student, fit):
@@ -42,12 +47,17 @@ def main():
     parser.add_argument("--classes", type=int, default=12)
     arguments = parser.parse_args()
     classes = [simulated_review_set(seed=seed, instructor_grades=0)[0] for seed in range(arguments.classes)]
+    contrasts = {
+        "Raises their self-rating from lowest to highest": [
+            (with_self_rating(each, 0, each.lows), with_self_rating(each, 0, each.highs)) for each in classes
+        ]
+    }
+    for name, strategy in STRATEGIES.items():
+        contrasts[name] = [(each, strategy(each, by(each, 0))) for each in classes]
     rows = []
     with fitter(arguments.cache) as fit:
-        for name, strategy in STRATEGIES.items():
-            results = np.array(
-                [effects(each, strategy(each, by(each, 0)), by(each, 0), 0, fit) for each in classes]
-            )
+        for name, pairs in contrasts.items():
+            results = np.array([effects(honest, gamed, by(honest, 0), 0, fit) for honest, gamed in pairs])
             own, *others = (f"{value:+.2f}%" for value in results.mean(axis=0))
             error = results[:, 0].std(ddof=1) / np.sqrt(len(results))
             rows.append([name, f"{own} ± {error:.2f}", f"{results[:, 0].max():+.2f}%", *others])

@@ -8,6 +8,8 @@ from benchmarks.grades.baselines import baseline_grades
 from schemas.review_set import ReviewSet
 from worker.analysis.grades.consensus import Consensus
 from worker.analysis.grades.marks import rating_grades
+from worker.analysis.grades.reading import choose_readings
+from worker.analysis.roll import peer_means
 
 OURS, UNCORRECTED = "Peerlens", "uncorrected mean"
 _RESAMPLES = 1000
@@ -34,17 +36,39 @@ class Errors:
         return np.sqrt(self.squared[method].mean())
 
     def ratios(self, method, reference, rng):
-        """The ratio of two RMSEs, and then the same for each resampling of the students."""
-        count = len(self.covered)
-        samples = np.vstack([np.arange(count), rng.integers(count, size=(_RESAMPLES, count))])
-        return np.sqrt(
-            self.squared[method][samples].sum(axis=1) / self.squared[reference][samples].sum(axis=1)
-        )
+        return rmse_ratios(self.squared[method], self.squared[reference], rng)
+
+
+def rmse_ratios(squared, reference, rng):
+    """The ratio of two RMSEs from squared errors [student], and then the same for each resampling."""
+    count = len(squared)
+    samples = np.vstack([np.arange(count), rng.integers(count, size=(_RESAMPLES, count))])
+    return np.sqrt(squared[samples].sum(axis=1) / reference[samples].sum(axis=1))
 
 
 def with_interval(ratios):
     low, high = np.quantile(ratios[1:], [0.05, 0.95])
     return f"{ratios[0]:.2f} ({low:.2f}-{high:.2f})"
+
+
+def revealing(review_set: ReviewSet, authors) -> ReviewSet:
+    """The class with the instructor's grades of these authors alone."""
+    marks = review_set.instructor_grades
+    return replace(
+        review_set, instructor_grades=np.where(np.isin(np.arange(len(marks)), authors), marks, np.nan)
+    )
+
+
+def following_the_list(review_set: ReviewSet, consensus: Consensus, reveals: int, rng):
+    """Squared errors [3, student]: the mean's, ours with the reading list graded, and with as many others."""
+    marks, mean = review_set.instructor_grades, peer_means(review_set)
+    scored, ungraded = np.flatnonzero(~np.isnan(marks + mean)), revealing(review_set, [])
+    listed = [
+        each.author for each in choose_readings(ungraded, rating_grades(ungraded, consensus), consensus)
+    ]
+    choices = [listed, *(rng.permutation(scored)[: len(listed)] for _ in range(reveals))]
+    ours = [(rating_grades(revealing(review_set, shown), consensus).mean - marks) ** 2 for shown in choices]
+    return np.array([(mean - marks) ** 2, ours[0], np.mean(ours[1:], axis=0)])[:, scored]
 
 
 def score(review_set: ReviewSet, consensus: Consensus, revealed: int, reveals: int, rng) -> Errors:
@@ -56,9 +80,7 @@ def score(review_set: ReviewSet, consensus: Consensus, revealed: int, reveals: i
     for _ in range(reveals if revealed else 1):
         shown = rng.permutation(scored)[:revealed]
         is_shown = np.isin(np.arange(len(marks)), shown)
-        ours = rating_grades(
-            replace(review_set, instructor_grades=np.where(is_shown, marks, np.nan)), consensus
-        )
+        ours = rating_grades(revealing(review_set, shown), consensus)
         grades = {OURS: ours.mean, UNCORRECTED: baselines["mean"]}
         for name, values in baselines.items():
             offset = np.mean((marks - values)[shown]) if revealed else 0

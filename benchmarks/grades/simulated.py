@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.grades.classes import NEAR_THE_TOP, SINGLE_SCORE, by, rescored, simulated_review_set, without
 from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
-from benchmarks.grades.scoring import OURS, UNCORRECTED, Errors, score, with_interval
+from benchmarks.grades.scoring import OURS, UNCORRECTED, Errors, rmse_ratios, score, with_interval
 from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.roll import peer_means
 
@@ -42,20 +42,26 @@ SCENARIOS = {
     "Scores near the top": as_simulated(**NEAR_THE_TOP),
     "One noisy criterion": with_a_noisy_criterion,
     "One score, 0-10": as_simulated(**SINGLE_SCORE),
+    "One score, near the top": as_simulated(**SINGLE_SCORE | {"level": 9}),
     "One score, 15% at random": as_simulated(**SINGLE_SCORE, random_reviewers=0.15),
     "One score, faults missed": with_missed_faults,
 }
 
 
-def knowing_who(classes):
-    """The RMSE of the mean of the reviewers who did not score at random, over that of the whole mean."""
+def print_random_reviewers(classes, fit):
+    """Our RMSE over the mean's with 15% scoring at random, and with those reviewers known and left out."""
     gaps = []
     for seed in range(classes):
         review_set, simulated = simulated_review_set(seed=seed, random_reviewers=0.15)
         honest = without(review_set, by(review_set, np.flatnonzero(simulated.random_reviewer)))
-        gaps.append(np.array([peer_means(honest), peer_means(review_set)]) - review_set.instructor_grades)
-    informed, plain = np.nanmean(np.hstack(gaps) ** 2, axis=1)
-    return np.sqrt(informed / plain)
+        ours = [find_consensus(each, fit(review_set)).worth for each in (review_set, honest)]
+        truths = [simulated.proficiency.sum(axis=1), review_set.instructor_grades]
+        gaps.append(np.array([peer_means(review_set), *ours]) - np.array(truths)[:, None])
+    rows, rng = [], np.random.default_rng(0)
+    for name, squared in zip(("True totals", "Instructor's marks"), np.dstack(gaps) ** 2, strict=True):
+        plain, *ours = squared[:, ~np.isnan(squared).any(axis=0)]
+        rows.append([name, *(with_interval(rmse_ratios(each, plain, rng)) for each in ours)])
+    print_table(["15% at random, against", OURS, "Knowing who they are"], rows)
 
 
 def main():
@@ -74,9 +80,9 @@ def main():
                 best = min(errors.rmse(method) for method in errors.squared.keys() - {OURS, UNCORRECTED})
                 rows[-1] += [with_interval(errors.ratios(OURS, UNCORRECTED, rng))]
                 rows[-1] += [f"{best / errors.rmse(UNCORRECTED):.2f}", f"{errors.covered.mean():.0%}"]
-    columns = ["Best baseline", "Intervals hold"]
-    print_table(["Class", "None revealed", *columns, "10 revealed", *columns], rows)
-    print(f"The mean without the random reviewers, were they known: {knowing_who(arguments.classes):.2f}")
+        columns = ["Best baseline", "Intervals hold"]
+        print_table(["Class", "None revealed", *columns, "10 revealed", *columns], rows)
+        print_random_reviewers(arguments.classes, fit)
 
 
 if __name__ == "__main__":

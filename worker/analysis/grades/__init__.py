@@ -11,7 +11,7 @@ from worker.analysis.grades.consensus import Consensus
 from worker.analysis.grades.explanation import explain
 from worker.analysis.grades.intervals import between, normal_estimate
 from worker.analysis.grades.marks import Grades, proficiency_grades, rating_grades
-from worker.analysis.grades.reading import Reading, choose_readings
+from worker.analysis.grades.reading import Reading, choose_readings, spanning
 from worker.analysis.parts import ReportPart
 
 _ENOUGH_TO_COMPARE = 10  # marks
@@ -25,7 +25,7 @@ def rating_grades_part(review_set: ReviewSet, consensus: Consensus) -> ReportPar
 
 
 def calibrated_grades_part(review_set: ReviewSet, proficiency_draws: Floats) -> ReportPart:
-    """For the ranking models and Goldin and Ashley's. The draws [draw, author] owe nothing to self ranks."""
+    """For the ranking models. The draws [draw, author] owe nothing to self ranks."""
     grades = proficiency_grades(review_set, proficiency_draws)
     unexplained = [None] * len(review_set.authors)
     if grades:
@@ -35,7 +35,8 @@ def calibrated_grades_part(review_set: ReviewSet, proficiency_draws: Floats) -> 
         "no_grades",
         "info",
         "Rankings give an order but no scale, so there are no estimated grades.",
-        "Grade five to ten ranked submissions, from both ends of the order, to get the others' grades.",
+        "Grade these, which span the order, or any five to ten, to get the others' grades.",
+        students=tuple(review_set.authors[author] for author in spanning(review_set, proficiency_draws)),
     )
     columns = {
         "grade": between(marks, marks, marks),

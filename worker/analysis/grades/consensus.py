@@ -2,8 +2,8 @@
 
 The rating model counts all reviews alike. A grade should not, so the totals are fitted again with the habits
 of `habits.py`. Worth and style both live on grids, and belief propagation passes each review's evidence
-between its author and its reviewer. The class's own
-distributions are re-estimated between passes. Nothing is random, and the cost grows with the reviews alone.
+between its author and its reviewer. The class's own distributions are re-estimated between passes. Nothing is
+random, and the cost grows with the reviews alone.
 """
 
 from dataclasses import dataclass, replace
@@ -15,14 +15,12 @@ from worker.analysis.grades.criteria import emphasis_changes
 from worker.analysis.grades.habits import StyleRecords, Styles
 from worker.analysis.grades.problem import Problem, pose
 from worker.analysis.grades.propagation import Beliefs, moments, normalised
-from worker.analysis.grades.totals import (
-    Totals,
-    shares_by_author,
-)
+from worker.analysis.grades.totals import Totals, shares_by_author
 from worker.analysis.grades.traits import ClassTraits
 from worker.analysis.ratings.posterior import RatingPosterior
 
 _PASSES = (10, 12, 18)  # the grid of styles is centred anew before each group
+INSTRUCTOR_NOISE = 0.6  # as a share of a careful peer's
 _SPREAD_POWER = 0.25  # 0 is the posterior mean; 0.5 would restore the class's whole spread
 
 
@@ -39,7 +37,7 @@ class WeighedRatings(Totals):
 class Consensus:
     """In points of the total."""
 
-    worth: Floats  # [author], the total that the work deserves by careful peers; NaN if not reviewed
+    worth: Floats  # [author], the total that a careful marker would give on average; NaN if not reviewed
     variance: Floats  # [author]
     emphasis: Floats  # [author], the part of that worth which comes from trusting some criteria more
     shares: Floats  # [review], by its precision and the chance that it follows the work
@@ -72,6 +70,8 @@ def find_consensus(review_set: ReviewSet, posterior: RatingPosterior) -> Consens
     emphasis = emphasis_changes(review_set, posterior, problem.scores, shares)
     worth, variance = _worth(problem, beliefs, styles)
     worth = np.clip(worth + emphasis, scale.bounds.low, scale.bounds.high)
+    if np.ptp(ratings.total) > 0:
+        worth = scale.average_total(worth, INSTRUCTOR_NOISE * traits.noise_sd)
     return Consensus(
         worth,
         variance,

@@ -112,11 +112,19 @@ class TotalScale:
 
         Reviewers deduct for faults, so they differ more over work that has more to deduct for.
         """
+        room = self._room_to_differ(worths)[:, None]
+        return worths[:, None] + styles.leniency * room, styles.noise * np.sqrt(room)
+
+    def average_total(self, worths: Floats, noise_sd: float) -> Floats:
+        """Of a marker without leniency. Near the top it is below the worth, as slips only take points off."""
+        sd = noise_sd * np.sqrt(self._room_to_differ(worths))
+        reach = np.array([worths - self.bounds.low, self.bounds.high - worths]) / sd
+        cut_below, cut_above = sd * (np.exp(-(reach**2) / 2) / np.sqrt(2 * np.pi) - reach * ndtr(-reach))
+        return np.asarray(worths + cut_below - cut_above)
+
+    def _room_to_differ(self, worths: Floats) -> Floats:
         top = self.bounds.high + _LEAST_FAULTS * self.bounds.span
-        faults = (top - worths[:, None]) / (top - self.usual)
-        return worths[:, None] + styles.leniency * faults**_FAULT_POWER, styles.noise * faults ** (
-            _FAULT_POWER / 2
-        )
+        return np.asarray(((top - worths) / (top - self.usual)) ** _FAULT_POWER)
 
     def likelihood(self, totals: Floats, worths: Floats, styles: Styles) -> Floats:
         """[total, worth, style]. Whether a reviewer keeps to one score is judged elsewhere."""

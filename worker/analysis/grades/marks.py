@@ -6,11 +6,10 @@ import numpy as np
 
 from schemas.review_set import Floats, Mask, ReviewSet, Scale
 from worker.analysis.grades.calibration import OWN_SCALE, SAME_SCALE, Calibration, calibrate
-from worker.analysis.grades.consensus import Consensus
+from worker.analysis.grades.consensus import INSTRUCTOR_NOISE, Consensus
 from worker.analysis.grades.intervals import NORMAL_REACH
 from worker.analysis.roll import reviews_received
 
-_INSTRUCTOR_NOISE = 0.6  # as a share of a careful peer's
 _LEAST_NOISE = 0.02  # as a share of the scale: even unanimous peers do not fix the instructor's mark
 _UNEXPLAINED = 0.4  # without a peer's noise to go by: variance of the mark, per variance of proficiency
 _LATENT_SCALE = Scale(-6, 2.5)  # puts a ranked class at 70% of the instructor's scale, give or take 12%
@@ -46,25 +45,19 @@ class Grades:
 
 
 def rating_grades(review_set: ReviewSet, consensus: Consensus) -> Grades:
-    variance = consensus.variance + (_INSTRUCTOR_NOISE * consensus.traits.noise_sd) ** 2
+    variance = consensus.variance + (INSTRUCTOR_NOISE * consensus.traits.noise_sd) ** 2
     return _grades(review_set, consensus.worth, variance, review_set.total_scale)
 
 
 def proficiency_grades(review_set: ReviewSet, draws: Floats) -> Grades | None:
-    """From another model's `draws` [draw, author]: rubric totals, or latent scores if there is no rubric.
-
-    None where a latent score has no mark to tie it to a scale.
-    """
+    """From a ranking model's latent scores [draw, author]; None without a mark to tie them to a scale."""
     worth, variance = draws.mean(axis=0, dtype=float), draws.var(axis=0).astype(float)
     worth[reviews_received(review_set) == 0] = np.nan
     known = ~np.isnan(worth)
-    if not review_set.rubric and np.isnan(worth + review_set.instructor_grades).all():
+    if np.isnan(worth + review_set.instructor_grades).all():
         return None
     spread = worth[known].var() + variance[known].mean()
     variance += _UNEXPLAINED * spread
-    if review_set.rubric:
-        scale = review_set.total_scale
-        return _grades(review_set, np.clip(worth, scale.low, scale.high), variance, scale)
     standard = (worth - worth[known].mean()) / np.sqrt(spread)
     return _grades(review_set, standard, variance / spread, _LATENT_SCALE)
 

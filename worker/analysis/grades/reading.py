@@ -7,8 +7,10 @@ import numpy as np
 from schemas.review_set import Floats, Indexes, Mask, ReviewSet
 from worker.analysis.grades.consensus import Consensus
 from worker.analysis.grades.marks import Grades
+from worker.analysis.roll import reviews_received
 
 _EACH = 3  # submissions per reason
+_SPANNING = 5  # submissions
 _SHARP_GAP = 0.25  # of the scale, between one review and the others
 _SHARP_SURPRISE = 2.0  # standard deviations of that gap
 _UNCERTAIN = 1.1  # times the class's median standard deviation
@@ -30,6 +32,12 @@ def choose_readings(review_set: ReviewSet, grades: Grades, consensus: Consensus 
     readings += _uncertain(grades, open_)
     open_[[reading.author for reading in readings]] = False
     return readings + _calibrating(grades, open_)
+
+
+def spanning(review_set: ReviewSet, draws: Floats) -> Indexes:
+    """Authors evenly spaced from the best to the worst by latent scores [draw, author], to set a scale by."""
+    order = _strongest(draws.mean(axis=0), reviews_received(review_set) > 0)
+    return order[np.linspace(0, len(order) - 1, min(_SPANNING, len(order))).round().astype(int)]
 
 
 def _strongest(strength: Floats, eligible: Mask) -> Indexes:

@@ -9,7 +9,7 @@ from worker.analysis.grades.habits import HABIT_PRIOR, LENIENCY_FREEDOM, Styles
 from worker.analysis.grades.propagation import moments, normalised
 
 START_WEIGHT = 4  # imaginary students who hold the spreads near the rating model's
-_BELL_WEIGHT = 30  # and those who hold the class's distribution near a bell curve
+_BELL_WEIGHT = 100  # and those who hold the class's distribution near a bell curve
 
 
 @dataclass

@@ -190,6 +190,11 @@ class TestRankings:
             ["no_grades"],
         )
 
+    def test_the_first_marks_asked_for_span_the_order(self, ranked):
+        review_set, _, marks = ranked
+        [finding] = calibrated_grades_part(review_set, np.array([marks])).findings
+        assert finding.students == ("s39", "s29", "s19", "s10", "s00")
+
     def test_a_few_marks_put_them_on_the_instructors_scale(self, ranked):
         review_set, draws, marks = ranked
         shown = np.where(np.arange(40) % 7, np.nan, marks)
@@ -198,15 +203,3 @@ class TestRankings:
         )
         assert rmse(table(part.students["grade"])[0], marks) < 1
         assert set(part.students["grade_source"]) == {"instructor", "calibrated"}
-
-
-def test_another_models_totals_are_calibrated_on_the_rubrics_scale(honest):
-    review_set = replace(honest.review_set, instructor_grades=honest.first_marks(10))
-    part = calibrated_grades_part(review_set, honest.posterior.total)
-    assert (
-        rmse(
-            table(part.students["grade"])[0],
-            table(honest.grades(honest.first_marks(10)).students["grade"])[0],
-        )
-        < 0.8
-    )

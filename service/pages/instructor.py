@@ -10,15 +10,15 @@ from service.pages.criteria_table import correlated, criteria_columns, score_bar
 from service.pages.layout import NO_TOOLBAR, page_templates
 from service.pages.people import concerned_by, directory_of
 from service.pages.plots import scatter
-from service.pages.ranking_table import ANSWER_CODES, LEADERS, ranking_columns
+from service.pages.ranking_table import ANSWER_CODES, leaders_of, ranking_columns
 from service.pages.reviewer_table import reviewer_listing, self_assessments
-from service.pages.student_table import best_first, student_listing
+from service.pages.student_table import student_listing
 
 
 def render_instructor_page(report: Report, toolbar: Markup = NO_TOOLBAR) -> str:
     """`toolbar` is the caller's own forms and links, shown above the report."""
     directory, ranked = directory_of(report), overview.is_ranking(report)
-    leaders = [student for student in best_first(report)[:LEADERS] if student["rank"]] if ranked else []
+    leaders = leaders_of(report)
     pairs = self_assessments(report)
     return (
         page_templates()
@@ -32,6 +32,7 @@ def render_instructor_page(report: Report, toolbar: Markup = NO_TOOLBAR) -> str:
             concerned_by=partial(concerned_by, directory=directory),
             students=student_listing(report, directory),
             reviewers=reviewer_listing(report, directory),
+            itemised=overview.itemised_criteria(report),
             criteria_columns=criteria_columns(report),
             score_bars=score_bars,
             correlated=correlated(report),

@@ -9,6 +9,8 @@ from service.pages import wording
 from service.pages.people import Entry
 
 OPENING_FINDINGS = 5
+_FEWEST_OPENING_FINDINGS = 3  # notes make up the number, led by those that say what to do next
+_NEXT_STEPS = ("read_first", "no_grades")
 SEVERITY_LABELS = {"action": "Look first", "warning": "Caution", "info": "Note"}
 NOT_CONVERGED = "The model did not converge. Do not use these estimates for grades."
 
@@ -36,6 +38,12 @@ def scale_text(scale: Entry) -> str:
     return f"{wording.plain(scale['low'])} to {wording.plain(scale['high'])}"
 
 
+def itemised_criteria(report: Report) -> list[Entry]:
+    """The rubric's entries to show beside the total: none where the only one is the total."""
+    rubric: list[Entry] = report["rubric"]
+    return [] if [entry["weight"] for entry in rubric] == [1] else rubric
+
+
 def title_of(report: Report) -> str:
     return f"Peer review of {report['assignment']}" if report["assignment"] else "Peer review report"
 
@@ -56,11 +64,13 @@ def size_of(report: Report) -> str:
 def split_findings(report: Report) -> tuple[list[Entry], list[Entry]]:
     """The few findings to open with, and the rest. One that calls for action is never put away."""
     findings = report["findings"]
-    urgent = [finding for finding in findings if finding["severity"] == "action"]
-    warnings = [finding for finding in findings if finding["severity"] == "warning"]
+    urgent, warnings, notes = (
+        [finding for finding in findings if finding["severity"] == severity] for severity in SEVERITY_LABELS
+    )
     room = max(OPENING_FINDINGS - len(urgent), 0)
-    notes = [finding for finding in findings if finding["severity"] == "info"]
-    return urgent + warnings[:room], warnings[room:] + notes
+    notes.sort(key=lambda note: note["code"] not in _NEXT_STEPS)
+    spare = max(_FEWEST_OPENING_FINDINGS - len(urgent) - len(warnings), 0)
+    return urgent + warnings[:room] + notes[:spare], warnings[room:] + notes[spare:]
 
 
 def headlines(report: Report) -> list[Headline]:
@@ -80,19 +90,22 @@ def _grades(report: Report) -> Iterator[Headline]:
     if not grading:
         yield Headline("Grades", "None yet", "Add your own grade for a few submissions to grade the rest.")
         return
-    scale, error = scale_text(grading), grading["expected_error"]
+    scale, points = scale_text(grading), wording.number(grading["expected_error"], scale_decimals(grading))
     sources = {student["grade_source"] for student in report["students"]}
     if "instructor" in sources and sources <= {"instructor", "none"}:
         yield Headline("Grades", "Your own", f"Every grade is one that you gave, on a scale of {scale}.")
     elif grading["calibrated"]:
         given = count_of(grading["instructor_grades"], "grade")
-        meaning = f"Matched to the {given} that you gave, on a scale of {scale}."
-        if error is not None:
-            points = wording.number(error, scale_decimals(grading))
-            meaning += f" The rest are typically {points} points from what you would give."
+        meaning = (
+            f"Matched to the {given} that you gave, on a scale of {scale}. "
+            f"The rest are typically {points} points from what you would give."
+        )
         yield Headline("Grades", "Calibrated", meaning)
     else:
-        meaning = f"From the peers alone, on a scale of {scale}. Grade a few yourself to match your standard."
+        meaning = (
+            f"From the peers alone, on a scale of {scale}, and perhaps {points} points from what you would "
+            "give. Grade a few yourself to match your standard."
+        )
         yield Headline("Grades", "Uncalibrated", meaning)
 
 

@@ -3,13 +3,25 @@
 from collections.abc import Sequence
 from functools import partial
 
+from schemas.report.document import Report
 from service.pages import wording
 from service.pages.columns import Column, filled, interval_cells, number_cells, values_of
+from service.pages.overview import is_ranking
 from service.pages.people import Entry
 from service.pages.plots import interval_plot
+from service.pages.student_table import best_first
 
-LEADERS = 10
+_LEADERS = 10
 ANSWER_CODES = ("self_ranks_removed", "self_bias_and_competence", "self_bias_moved_places")
+
+
+def leaders_of(report: Report) -> list[Entry]:
+    """Empty unless peers ranked."""
+    return (
+        [student for student in best_first(report)[:_LEADERS] if student["rank"]]
+        if is_ranking(report)
+        else []
+    )
 
 
 def ranking_columns(leaders: Sequence[Entry]) -> list[Column]:

@@ -101,7 +101,7 @@ class StudentPages:
         )
 
     def _results(self, student: Entry, own: list[Entry]) -> list[Result]:
-        """The total, then each criterion if there are several."""
+        """The total, then each criterion."""
 
         def result(
             scale: Entry, estimate: Entry | None, scores: list[float | None], peers: _Summary
@@ -115,8 +115,7 @@ class StudentPages:
 
         totals = [review["total"] for review in own]
         results = [result(self._report["total_scale"], student["proficiency"], totals, self._class_totals)]
-        rubric = self._report["rubric"]
-        for entry in rubric if len(rubric) > 1 else ():
+        for entry in overview.itemised_criteria(self._report):
             estimate = (student["criteria"] or {}).get(entry["id"])
             scores = [review["scores"].get(entry["id"]) for review in own]
             results.append(result(entry, estimate, scores, self._class_scores[entry["id"]]))

@@ -7,7 +7,7 @@ from schemas.report.document import Report
 from service.pages import wording
 from service.pages.columns import Column, estimate_cells, filled, interval_cells, number_cells, values_of
 from service.pages.listing import Details, Listing, Row
-from service.pages.overview import is_ranking, point_decimals, scale_decimals, scale_text
+from service.pages.overview import is_ranking, itemised_criteria, point_decimals, scale_decimals, scale_text
 from service.pages.people import Directory, Entry, name_of
 from service.pages.plots import interval_plot
 
@@ -142,7 +142,7 @@ def _reviews(report: Report, student: Entry, directory: Directory) -> Details:
         scores = [wording.plain(review["scores"].get(criterion["id"])) for criterion in rubric]
         return [reviewer.name if reviewer else label, *scores, wording.plain(review["total"]), share]
 
-    rubric = report["rubric"]
+    rubric = itemised_criteria(report)
     reviews = student["reviews"]
     shares = (student["grade_explanation"] or {}).get("review_shares") or [None] * len(reviews)
     rows = [

@@ -11,6 +11,7 @@ from service.pages import overview, wording
 from service.pages.columns import Column
 from service.pages.criteria_table import criteria_columns
 from service.pages.people import concerned_by, directory_of, name_of
+from service.pages.ranking_table import leaders_of, ranking_columns
 from service.pages.student_table import STATUS_LABELS, best_first, student_columns
 
 _MOST_STUDENTS = 30
@@ -29,14 +30,19 @@ def print_summary(report: Report, console: Console) -> None:
     _print_findings(report, console)
     _print_headlines(report, console)
     _print_students(report, console)
+    if leaders := leaders_of(report):
+        columns = [column for column in ranking_columns(leaders) if not column.minor]
+        console.print(_table("Leader", list(map(name_of, leaders)), columns))
     if report["criteria"]:
         columns = [column for column in criteria_columns(report) if not column.minor]
         console.print(_table("Criterion", [name_of(entry) for entry in report["criteria"]], columns))
     if report["goldin"]:
         _print_models(report, console)
+    ranges = "Other ranges" if report["goldin"] else "Ranges"
     console.print(
         _text(
-            f"Ranges are {report['interval_level']:.0%} intervals. Model {fit['model']}, seed {fit['seed']}: "
+            f"{ranges} are {report['interval_level']:.0%} intervals. "
+            f"Model {fit['model']}, seed {fit['seed']}: "
             + ("converged." if fit["converged"] else "NOT CONVERGED."),
             "" if fit["converged"] else "bold red",
         )
@@ -64,6 +70,11 @@ def _print_findings(report: Report, console: Console) -> None:
         severity = finding["severity"]
         text = _text(finding["message"]) + _text(f" {finding['action']}", "dim" if severity == "info" else "")
         concerned = concerned_by(finding, directory)
+        if finding["code"] == "read_first":
+            for student, reading in zip(
+                concerned.pop("students"), report["grading"]["read_first"], strict=True
+            ):
+                text += Text("\n") + _text(student.name, "cyan") + _text(f": {reading['message']}")
         for kind in ("students", "reviewers"):  # the message names its criteria
             text += _short_list(kind, [mention.name for mention in concerned.get(kind, ())])
         text += _short_list("rows", [str(row) for row in finding["rows"]])
@@ -110,13 +121,19 @@ def _print_models(report: Report, console: Console) -> None:
     labels = {entry["id"]: name_of(entry) for entry in report["criteria"]} | {None: "the mean rating"}
     rows = []
     for model in report["goldin"]["models"]:
-        dic, error = wording.number(model["dic"], 1), wording.number(model["cross_validated_rmse"])
-        lines = [f"DIC {dic}, error on unseen grades {error} (lower is better)"] + [
+        dic, parameters = (wording.number(model[field], 1) for field in ("dic", "effective_parameters"))
+        error = model["cross_validated_rmse"]
+        prediction = (
+            "cannot predict a grade" if error is None else f"error on unseen grades {wording.number(error)}"
+        )
+        lines = [f"DIC {dic} with {parameters} effective parameters; {prediction}"] + [
             f"Slope on {labels[slope['criterion']]}: {wording.estimate(slope['estimate'], signed=True)}"
+            + (" *" if slope["significant"] else "")
             for slope in model["slopes"]
         ]
         rows.append((Text(model["model"]), Text("\n").join(map(_text, lines))))
     _labelled(console, "Goldin and Ashley's models, with 95% intervals", rows)
+    console.print(Text("A lower DIC or error is better. * marks an interval that excludes zero.", "dim"))
     console.print(Text("\n") + _text(report["goldin"]["conclusion"]), end="\n\n")
 
 

@@ -50,10 +50,25 @@ def test_the_steps_to_a_grade_add_up_as_shown(rating_report):
         assert sum(parts) == pytest.approx(grade)
 
 
-@pytest.mark.parametrize(("actions", "warnings", "opening"), [(2, 9, 5), (7, 2, 7), (0, 0, 0)])
+@pytest.mark.parametrize(("actions", "warnings", "opening"), [(2, 9, 5), (7, 2, 7), (1, 0, 3)])
 def test_the_page_opens_with_few_findings_but_hides_no_call_for_action(actions, warnings, opening):
-    findings = [{"severity": name} for name in ["action"] * actions + ["warning"] * warnings + ["info"]]
+    severities = ["action"] * actions + ["warning"] * warnings + ["info"] * 4
+    findings = [{"severity": severity, "code": str(index)} for index, severity in enumerate(severities)]
     assert split_findings({"findings": findings}) == (findings[:opening], findings[opening:])
+
+
+def test_a_quiet_report_opens_with_what_to_read():
+    findings = [{"severity": "info", "code": code} for code in [*"abcd", "read_first"]]
+    assert [finding["code"] for finding in split_findings({"findings": findings})[0]] == [
+        "read_first",
+        "a",
+        "b",
+    ]
+
+
+def test_a_lone_criterion_is_not_repeated_beside_its_total(team_report):
+    row = student_listing(team_report, directory_of(team_report)).rows[0]
+    assert {len(review) for review in row.details["reviews"]} == {3}
 
 
 @pytest.mark.parametrize(

@@ -45,3 +45,22 @@ def test_an_unconverged_fit_is_said_first_and_last(rating_report):
     lines = summary(changed(rating_report, converged=False)).splitlines()
     assert lines[2] == NOT_CONVERGED
     assert lines[-1].endswith("NOT CONVERGED.")
+
+
+def test_each_submission_to_read_comes_with_its_reason(rating_report):
+    readings = rating_report["grading"]["read_first"]
+    assert readings
+    assert all(reading["message"] in summary(rating_report, width=400) for reading in readings)
+
+
+def test_a_ranking_gives_the_leaders_chances(ranking_report):
+    best = max(ranking_report["students"], key=lambda student: student["chance_first"])
+    table = summary(ranking_report).partition("Leader")[2].splitlines()
+    assert f"{best['chance_first']:.0%}" in next(line for line in table if best["id"] in line)
+
+
+def test_goldins_models_show_their_complexity_and_significant_slopes(goldin_report):
+    text, models = summary(goldin_report), goldin_report["goldin"]["models"]
+    assert all(f"{model['effective_parameters']:.1f} effective parameters" in text for model in models)
+    assert text.count(") *") == sum(slope["significant"] for model in models for slope in model["slopes"]) > 0
+    assert text.count("; cannot predict a grade") == 1

@@ -10,7 +10,7 @@ from stan_models.goldin.fit import Posterior, fit_model
 from stan_models.sampler import Array, Sampler
 
 FEWEST_GRADES = 5
-FEWEST_EFFECTIVE_DRAWS = 100
+FEWEST_EFFECTIVE_DRAWS = 400  # with 100, an influential grade's prediction was off by 0.1 standard deviations
 MOST_REFITS = 10
 MOST_UNGRADED = 300  # in a refit they only inform the class's means and spreads
 
@@ -47,6 +47,9 @@ def refitted(posterior: Posterior, students: Students, sampler: Sampler) -> Arra
     ungraded = np.random.default_rng(posterior.seed).permutation(np.flatnonzero(np.isnan(data.grade)))
     kept = np.union1d(data.graded, ungraded[:MOST_UNGRADED])
     hidden = replace(data.of(kept), grade=np.where(np.isin(kept, students), np.nan, data.grade[kept]))
+    others = hidden.grade[hidden.graded]
+    if np.ptp(others) == 0:  # as with full marks for all but one; a fit would drive the residual to zero
+        return np.full(len(students), others[0])
     fit = fit_model(posterior.model, hidden, sampler, posterior.seed)
     mean, _ = predict_grades(fit.draws.parameters, hidden, np.searchsorted(kept, students))
     return np.where(fit.diagnostics.converged, mean.mean(axis=0), np.nan)

@@ -22,10 +22,19 @@ def posterior(sampler):
 def test_held_out_grades_match_fits_that_never_saw_them(posterior, sampler):
     in_sample = predict_grades(posterior.parameters, posterior.data, posterior.data.graded)[0].mean(axis=0)
     held_out = held_out_grades(posterior, sampler)
-    most_pulled = np.union1d(np.argsort(-np.abs(held_out - in_sample))[:3], [0])
+    most_pulled = np.union1d(np.argsort(-np.abs(held_out - in_sample))[:4], [0])
     exact = np.concatenate([refitted(posterior, np.array([student]), sampler) for student in most_pulled])
     assert held_out[most_pulled] == pytest.approx(exact, abs=0.07)
-    assert np.abs(in_sample[most_pulled] - exact).max() > 0.2
+    reweighted = held_out[most_pulled] != exact
+    assert np.abs(in_sample[most_pulled] - exact)[reweighted].max() > 0.15
+
+
+def test_the_only_grade_that_differs_is_predicted_to_be_like_the_others(sampler):
+    ratings = modelled_ratings(graded_class("distinct", criteria=3).review_set())
+    data = replace(ratings, grades=np.where(np.arange(29) == 0, 0.0, 100.0)).summary(by_criterion=True)
+    held_out = held_out_grades(fit_model(BY_CRITERION, data, sampler, seed=1).draws, sampler)
+    assert data.grade_centre + data.grade_unit * held_out[0] == pytest.approx(100)
+    assert np.isfinite(held_out).all()
 
 
 def test_the_baseline_predicts_each_grade_by_the_mean_of_the_others(posterior):

@@ -63,14 +63,23 @@ def criteria_are_distinct(ratings: ModelledRatings, pooled: Dic, apart: Dic) -> 
     return pooled.ratings - apart.ratings - _gain_from_scales(ratings) >= CLEAR_LEAD
 
 
+def _leads(result: ModelResult, rival: ModelResult) -> bool:
+    return result.dic.total < rival.dic.total - CLEAR_LEAD
+
+
 def _meaning(ratings: ModelledRatings, pooled: ModelResult, apart: ModelResult) -> str:
     if len(ratings.criteria) == 1:
         return "With one criterion, 5.1b and 5.2b differ mainly in how they pool the ratings' variance."
+    if apart.posterior.data.count.max() < 2:
+        return "With one review of each submission, differences between criteria cannot be told from noise."
     if criteria_are_distinct(ratings, pooled.dic, apart.dic):
-        return "Students rated well on one criterion need not be on another, so keep the criteria apart."
+        return (
+            f"{'Students' if _leads(apart, pooled) else 'By the ratings alone, though, students'} who are "
+            "strong on one criterion need not be strong on another, so keep the criteria apart."
+        )
     if apart.rmse < (1 - CLEAR_GAIN) * pooled.rmse:
         return "The criteria predict your grades better one by one than averaged, so keep them apart."
-    if apart.dic.total < pooled.dic.total - CLEAR_LEAD:
+    if _leads(apart, pooled):
         return (
             "That lead does not show that the criteria measure different things: allowing for their "
             "different averages and spreads, telling them apart fits the ratings no better."

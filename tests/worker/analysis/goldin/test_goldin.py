@@ -80,6 +80,14 @@ def test_a_lead_that_comes_from_different_levels_is_not_read_as_distinct_criteri
     assert "does not show that the criteria measure different things" in goldin["conclusion"]
 
 
+def test_single_reviews_give_no_verdict_on_the_criteria(sampler):
+    simulated = graded_class("distinct", criteria=3)
+    kept = {row["author"]: row["reviewer"] for row in simulated.rows if row["role"] == "peer"}
+    rows = [row for row in simulated.rows if row["role"] != "peer" or row["reviewer"] == kept[row["author"]]]
+    goldin = analysed(replace(simulated, rows=rows).review_set(), sampler)[0].sections["goldin"]
+    assert "cannot be told from noise" in goldin["conclusion"]
+
+
 @pytest.mark.parametrize("model", ["goldin-5.1a", "goldin-5.2b"])
 def test_totals_follow_the_rubrics_weights(model, distinct, sampler):
     rubric = [{"id": "c1", "weight": 5}, {"id": "c2", "weight": 1}, {"id": "c3", "weight": 0}]

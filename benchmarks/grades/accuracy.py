@@ -8,7 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
-from benchmarks.grades.scoring import OURS, UNCORRECTED, Errors, following_the_list, score, with_interval
+from benchmarks.grades.scoring import (
+    OURS,
+    UNCORRECTED,
+    Errors,
+    following_the_list,
+    score,
+    with_hindsight,
+    with_interval,
+)
 from schemas.errors import InputError
 from schemas.exports import read_export
 from worker.analysis.grades.consensus import find_consensus
@@ -57,7 +65,7 @@ def print_comparison(errors: dict, rng):
     methods = [method for method in next(iter(errors.values())).squared if method != UNCORRECTED]
     rows = [row(method, method, UNCORRECTED) for method in methods]
     rows += [
-        row(f"{OURS} over the median", OURS, "median"),
+        *(row(f"{OURS} over the {median}", OURS, median) for median in ("median", "median by criterion")),
         figures("Our RMSE in points", lambda each: f"{each.rmse(OURS):.2f}"),
         figures("Announced error", lambda each: f"{np.sqrt(each.announced.mean()):.2f}"),
         figures("90% intervals hold", lambda each: f"{each.covered.mean():.1%}"),
@@ -72,6 +80,14 @@ def print_reading_list(fitted: dict, reveals: int, rng):
         mean, *ours = np.hstack([following_the_list(*each, reveals, rng) for each in classes]).mean(axis=1)
         rows.append([name, *(f"{np.sqrt(each / mean):.2f}" for each in ours)])
     print_table(["The instructor grades", "The reading list", "As many at random"], rows)
+
+
+def print_hindsight(fitted: dict):
+    """How far an offset and a slope could go at best, were they fitted to the very marks that are scored."""
+    squared = [np.hstack([with_hindsight(*each) for each in classes]) for classes in fitted.values()]
+    ratios = [np.sqrt(ours.sum() / mean.sum()) for mean, ours in squared]
+    cells = (f"{ratio:.2f}" for ratio in (*ratios, np.exp(np.log(ratios).mean())))
+    print_table(["", *fitted, "geometric mean"], [["The best line, with hindsight", *cells]])
 
 
 def main():
@@ -100,6 +116,7 @@ def main():
     header = ["Assignment", *(f"{revealed} revealed" for revealed in REVEALED)]
     print_table(header, [[name, *cells] for name, cells in assignments.items()])
     print_reading_list(fitted, arguments.reveals, rng)
+    print_hindsight(fitted)
 
 
 if __name__ == "__main__":

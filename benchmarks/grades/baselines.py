@@ -30,11 +30,15 @@ def median_total(review_set: ReviewSet):
     return _medians(author, total, len(review_set.authors))
 
 
+def criterion_medians(review_set: ReviewSet):
+    """[criterion, author]"""
+    peer = review_set.peer
+    return np.array([_medians(peer.author, scores, len(review_set.authors)) for scores in peer.scores.T])
+
+
 def open_edx(review_set: ReviewSet):
     """The sum of each criterion's median, rounded up."""
-    peer = review_set.peer
-    medians = [_medians(peer.author, scores, len(review_set.authors)) for scores in peer.scores.T]
-    return review_set.weights @ np.ceil(medians)
+    return review_set.weights @ np.ceil(criterion_medians(review_set))
 
 
 def vancouver(review_set: ReviewSet, *, debias=False, leave_one_out=False):
@@ -66,7 +70,11 @@ def vancouver(review_set: ReviewSet, *, debias=False, leave_one_out=False):
 def baseline_grades(review_set: ReviewSet) -> dict:
     """Each method's grades [author]. Where a rule has nothing to go on, the mean stands in."""
     mean = peer_means(review_set)
-    others = {"median": median_total(review_set), "Open edX": open_edx(review_set)}
+    others = {
+        "median": median_total(review_set),
+        "median by criterion": review_set.weights @ criterion_medians(review_set),
+        "Open edX": open_edx(review_set),
+    }
     for debias in (False, True):
         for leave_one_out in (False, True):
             name = "Vancouver" + " debiased" * debias + " leave-one-out" * leave_one_out

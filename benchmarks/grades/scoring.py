@@ -71,6 +71,13 @@ def following_the_list(review_set: ReviewSet, consensus: Consensus, reveals: int
     return np.array([(mean - marks) ** 2, ours[0], np.mean(ours[1:], axis=0)])[:, scored]
 
 
+def with_hindsight(review_set: ReviewSet, consensus: Consensus):
+    """Squared errors [2, student]: the mean's, and the best line's from our worths to all the marks."""
+    values = np.array([review_set.instructor_grades, peer_means(review_set), consensus.worth])
+    marks, mean, worth = values[:, ~np.isnan(values).any(axis=0)]
+    return (np.array([mean, np.polyval(np.polyfit(worth, marks, 1), worth)]) - marks) ** 2
+
+
 def score(review_set: ReviewSet, consensus: Consensus, revealed: int, reveals: int, rng) -> Errors:
     """The baselines add the mean gap on the revealed grades, and stay inside the scale."""
     marks, scale = review_set.instructor_grades, review_set.total_scale

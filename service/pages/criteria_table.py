@@ -29,12 +29,6 @@ def criteria_columns(report: Report) -> list[Column]:
             estimate_cells(values_of(criteria, "class_mean"), decimals),
         ),
         Column(
-            "Difficulty",
-            "The points by which the average submission falls short of the top score.",
-            estimate_cells(values_of(criteria, "difficulty"), decimals),
-            minor=True,
-        ),
-        Column(
             "Reliability",
             "From 0 to 1: how well the reviews received tell submissions apart.",
             estimate_cells(values_of(criteria, "reliability")),
@@ -43,6 +37,12 @@ def criteria_columns(report: Report) -> list[Column]:
             "Agreement",
             "From 0 to 1: the correlation between two reviewers of the same work.",
             estimate_cells(values_of(criteria, "agreement")),
+        ),
+        Column(
+            "Difficulty",
+            "The points by which the average submission falls short of the top score.",
+            estimate_cells(values_of(criteria, "difficulty"), decimals),
+            minor=True,
         ),
         Column(
             "Reviews needed",

@@ -9,8 +9,7 @@ from service.pages import wording
 from service.pages.people import Entry
 
 OPENING_FINDINGS = 5
-_FEWEST_OPENING_FINDINGS = 3  # notes make up the number, led by those that say what to do next
-_NEXT_STEPS = ("read_first", "no_grades")
+_NEXT_STEPS = ("read_first", "no_grades")  # notes that say which submissions to grade
 SEVERITY_LABELS = {"action": "Look first", "warning": "Caution", "info": "Note"}
 NOT_CONVERGED = "The model did not converge. Do not use these estimates for grades."
 
@@ -67,10 +66,10 @@ def split_findings(report: Report) -> tuple[list[Entry], list[Entry]]:
     urgent, warnings, notes = (
         [finding for finding in findings if finding["severity"] == severity] for severity in SEVERITY_LABELS
     )
+    others = [note for note in notes if note["code"] not in _NEXT_STEPS]
+    pressing = [note for note in notes if note["code"] in _NEXT_STEPS] + warnings
     room = max(OPENING_FINDINGS - len(urgent), 0)
-    notes.sort(key=lambda note: note["code"] not in _NEXT_STEPS)
-    spare = max(_FEWEST_OPENING_FINDINGS - len(urgent) - len(warnings), 0)
-    return urgent + warnings[:room] + notes[:spare], warnings[room:] + notes[spare:]
+    return urgent + pressing[:room], pressing[room:] + others
 
 
 def headlines(report: Report) -> list[Headline]:

@@ -50,7 +50,7 @@ def test_the_steps_to_a_grade_add_up_as_shown(rating_report):
         assert sum(parts) == pytest.approx(grade)
 
 
-@pytest.mark.parametrize(("actions", "warnings", "opening"), [(2, 9, 5), (7, 2, 7), (1, 0, 3)])
+@pytest.mark.parametrize(("actions", "warnings", "opening"), [(2, 9, 5), (7, 2, 7), (0, 0, 0)])
 def test_the_page_opens_with_few_findings_but_hides_no_call_for_action(actions, warnings, opening):
     severities = ["action"] * actions + ["warning"] * warnings + ["info"] * 4
     findings = [{"severity": severity, "code": str(index)} for index, severity in enumerate(severities)]
@@ -58,12 +58,8 @@ def test_the_page_opens_with_few_findings_but_hides_no_call_for_action(actions, 
 
 
 def test_a_quiet_report_opens_with_what_to_read():
-    findings = [{"severity": "info", "code": code} for code in [*"abcd", "read_first"]]
-    assert [finding["code"] for finding in split_findings({"findings": findings})[0]] == [
-        "read_first",
-        "a",
-        "b",
-    ]
+    findings = [{"severity": "info", "code": code} for code in ("scale_inferred", "read_first")]
+    assert split_findings({"findings": findings}) == (findings[1:], findings[:1])
 
 
 def test_a_lone_criterion_is_not_repeated_beside_its_total(team_report):

@@ -8,12 +8,7 @@ from schemas.review_set import HIDDEN, Floats, Indexes, Mask, ReviewSet
 from worker.analysis.grades.criteria import random_scores, scatter_evidence
 from worker.analysis.grades.habits import HABIT_PRIOR, Habit, TotalScale
 from worker.analysis.grades.propagation import ReviewGraph, normalised
-from worker.analysis.grades.totals import (
-    Totals,
-    complete_scores,
-    filled_share,
-    sample_totals,
-)
+from worker.analysis.grades.totals import Totals, complete_scores, filled_share, sample_totals
 from worker.analysis.grades.traits import START_WEIGHT, ClassTraits
 from worker.analysis.ratings.fit import leniency_can_be_told
 from worker.analysis.ratings.posterior import RatingPosterior
@@ -53,7 +48,7 @@ def pose(review_set: ReviewSet, posterior: RatingPosterior) -> tuple[Problem, Cl
         named + int(hidden.sum()),
     )
     sample_priors, sample = _sample_priors(samples, references, worths)
-    work, total = np.concatenate([peer.author, authors + sample]), _rounded(ratings.total)
+    work, total = np.concatenate([peer.author, authors + sample]), _rounded(ratings, scale.step)
     graph = ReviewGraph(work, rater, total, ratings.filled, (authors + len(sample_priors), raters))
 
     evidence = np.zeros((raters, len(Habit)))
@@ -79,7 +74,12 @@ def _total_scale(review_set: ReviewSet, ratings: Totals) -> TotalScale:
     )
 
 
-def _rounded(totals: Floats) -> Floats:
+def _rounded(ratings: Totals, step: float) -> Floats:
+    """Few distinct totals, as each costs a table. A guessed one joins a real one within half a step."""
+    totals, real = ratings.total, np.unique(ratings.total[ratings.filled == 1])
+    if len(real):
+        nearest = real[np.searchsorted((real[1:] + real[:-1]) / 2, totals)]
+        totals = np.where(np.abs(nearest - totals) <= step / 2, nearest, totals)
     if len(np.unique(totals.round(6))) <= _MOST_TOTALS:
         return totals.round(6)
     spacing = np.ptp(totals) / _MOST_TOTALS

@@ -35,7 +35,7 @@ def estimates_and_truth(simulated, report):
 
 
 def recovery(sampler, classes, students, **settings):
-    """For each kind of estimate: the 90% intervals' coverage, the correlation with truth and the mean error."""
+    """By kind of estimate: the 90% intervals' coverage, the correlation with truth and the mean error."""
     pooled = defaultdict(list)
     for seed in range(classes):
         simulated = simulate_class(students, seed=seed, **settings)

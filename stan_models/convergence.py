@@ -12,7 +12,7 @@ from stan_models.diagnostics import bulk_ess, rhat
 from stan_models.effort import CHAINS, Effort
 from stan_models.sampler import Array
 
-__all__ = ["CHAINS", "Diagnostics", "Effort", "Fit", "diagnose", "until_converged"]
+__all__ = ["CHAINS", "Diagnostics", "Effort", "Fit", "diagnose", "people_mixed", "until_converged"]
 
 MAX_RHAT = 1.01
 MIN_ESS = 400
@@ -61,11 +61,11 @@ def diagnose(class_level: Array, per_person: Array | None = None, divergences: i
     moving = _varying(class_level)
     if not (np.isfinite(class_level).all() and moving.size):
         return Diagnostics(math.inf, 0.0, False, divergences, count)
-    mixed = per_person is None or _people_mixed(per_person)
+    mixed = per_person is None or people_mixed(per_person)
     return Diagnostics(float(rhat(moving).max()), float(bulk_ess(moving).min()), mixed, divergences, count)
 
 
-def _people_mixed(draws: Array) -> bool:
+def people_mixed(draws: Array) -> bool:
     checked = draws[:, :, np.random.default_rng(0).permutation(draws.shape[2])[:PEOPLE_CHECKED]]
     if not np.isfinite(checked).all():
         return False

@@ -2,10 +2,12 @@
 
 import argparse
 import json
+import os
 import sys
 import tempfile
-import time
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -18,10 +20,11 @@ from stan_models.convergence import MIN_ESS
 from stan_models.diagnostics import bulk_ess
 from stan_models.fit_process import FitProcess
 from stan_models.ratings.problem import Problem
-from stan_models.ratings.sampling import sample_ratings
+from stan_models.ratings.sampling import first_effort, sample_ratings
 from worker.analysis.ratings.fit import ratings_to_fit
 
 PEERS = {"jags": "JAGS", "nutpie": "nutpie", "numpyro": "NumPyro"}
+SHORT_DRAWS = 180
 
 
 def quantities(draws):
@@ -37,12 +40,17 @@ def quantities(draws):
     return np.concatenate(columns, axis=2), draws["total"]
 
 
-def fit_peerlens(ratings, problem):
+def fit_peerlens(ratings):
+    """The default fit, which runs on for R-hat, and one that stops near the target as the peers' do."""
     with FitProcess() as process, process.job() as sampler, threadpool_limits(1):
         sample_ratings(ratings, sampler, seed=0)  # loads the program, as the peers' compiling is left out
-        started = time.perf_counter()
-        fit = sample_ratings(ratings, sampler, seed=1)
-        seconds = time.perf_counter() - started
+        default = sample_ratings(ratings, sampler, seed=1)
+        with patch("stan_models.convergence.MAX_ATTEMPTS", 1):
+            short = sample_ratings(ratings, sampler, 1, replace(first_effort(5), draws=SHORT_DRAWS))
+    return default, short
+
+
+def standardised(fit, problem):
     units = np.outer(problem.unit, problem.unit)
     draws = {
         "level": (fit.draws.level - problem.origin) / problem.unit,
@@ -51,7 +59,7 @@ def fit_peerlens(ratings, problem):
         "leniency_sd": fit.draws.leniency_sd,
         "total": (fit.draws.proficiency - problem.origin).sum(axis=2),
     }
-    return seconds, {name: values.reshape(CHAINS, -1, *values.shape[1:]) for name, values in draws.items()}
+    return {name: values.reshape(CHAINS, -1, *values.shape[1:]) for name, values in draws.items()}
 
 
 def save_for_peers(problem, path):
@@ -80,11 +88,13 @@ def compare(students, arguments, folder):
     export.write_bytes(simulate_class(students, seed=arguments.seed).csv())
     ratings = ratings_to_fit(read_export(export.read_bytes()).review_sets[0])
     problem = Problem(ratings)
-    seconds, ours = fit_peerlens(ratings, problem)
+    default, short = fit_peerlens(ratings)
+    ours = standardised(default, problem)
     whole = seconds_of(PEERLENS, "report", export, "--output", folder / "report.json")
     # Peerlens gets no credit for a sample size above the target.
-    shortfall = max(1.0, MIN_ESS / least_ess(ours))
-    yield {"sampler": "Peerlens", "ess": least_ess(ours), "sampling": seconds * shortfall, "whole": whole}
+    ess = least_ess(standardised(short, problem))
+    times = {"sampling": short.seconds * max(1.0, MIN_ESS / ess), "default": default.seconds, "whole": whole}
+    yield {"sampler": "Peerlens", "ess": ess, "default_ess": least_ess(ours), **times}
 
     save_for_peers(problem, folder / "in.npz")
     for peer in arguments.peers:
@@ -124,6 +134,7 @@ def main():
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for every peer: the chains already fill the cores
     rows = []
     for students in arguments.students:
         with tempfile.TemporaryDirectory() as folder:

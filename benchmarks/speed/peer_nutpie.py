@@ -37,7 +37,9 @@ def fit(data):
         leniency *= pm.Normal("reviewers", shape=int(data["reviewers"]))
         scores = data["scores"] + scattered(pm.Flat("blanks", shape=int(blank.sum())), blank)
         expected = proficiency[data["author"]] + leniency[data["reviewer"]][:, None]
-        pm.Potential("scores", pm.logp(pm.MvNormal.dist(np.zeros(criteria), error), scores - expected).sum())
+        # Written out, as MvNormal's triangular solves are slower.
+        squares = ((scores - expected).T @ (scores - expected) * pt.linalg.inv(error)).sum()
+        pm.Potential("scores", -(squares + len(blank) * pt.log(pt.linalg.det(error))) / 2)
 
     kept = ["level", "proficiency_covariance", "error_covariance", "leniency_sd", "total"]
     compiled = nutpie.compile_pymc_model(model, var_names=kept)

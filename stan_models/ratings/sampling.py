@@ -1,10 +1,12 @@
 """Fits the rating model."""
 
-from dataclasses import dataclass
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stan_models.convergence import Diagnostics, Fit, diagnose, until_converged
+from stan_models.convergence import Diagnostics, Fit, diagnose, people_mixed, until_converged
 from stan_models.effort import CHAINS, Effort
 from stan_models.ratings.compression import compress
 from stan_models.ratings.conditional import Conditional
@@ -42,6 +44,7 @@ def sample_ratings(
 ) -> Fit[RatingDraws]:
     sampler.progress(SAMPLING)
     sampler.compile(PROGRAM)
+    started = time.perf_counter()
     rng = np.random.default_rng(seed)
     problem = Problem(ratings)
     design = problem.design
@@ -64,16 +67,21 @@ def sample_ratings(
         centre = problem.variances(_for_people(chains)).mean()
         return chains
 
-    def attempt(effort: Effort) -> tuple[RatingDraws, Diagnostics]:
+    def attempt(effort: Effort) -> tuple[Callable[[], RatingDraws], Diagnostics]:
+        """In a large class the people take longest, so they wait until the variances have converged."""
         if design.observed.mean() < 1 - _BLANK_SHARE_FOR_PILOT:
             run_stan(_PILOT)
         chains = run_stan(effort)
+        of_variances = diagnose(class_level(chains), None, chains.divergences)
+        if not of_variances.converged:
+            return lambda: _draw_people(problem, chains, rng, sampler), of_variances
         draws = _draw_people(problem, chains, rng, sampler)
         drawn_after = np.hstack([draws.level, draws.proficiency.sum(axis=2), draws.leniency])
         by_chain = drawn_after.reshape(CHAINS, -1, drawn_after.shape[1])
-        return draws, diagnose(class_level(chains), by_chain, chains.divergences)
+        return lambda: draws, replace(of_variances, people_mixed=people_mixed(by_chain))
 
-    return until_converged(attempt, effort or first_effort(design.criteria))
+    fit = until_converged(attempt, effort or first_effort(design.criteria))
+    return Fit(fit.draws(), fit.diagnostics, fit.attempts, time.perf_counter() - started)
 
 
 def class_level(chains: Chains) -> Array:

@@ -140,7 +140,7 @@ def _likelihood(
 
 
 def _spread_prior(sd: Array, spread: float, halo_sd: float) -> Array:
-    """Prior density [sd, angle] of the shift's sd: gamma(2, 2 / spread) for self-bias's, lognormal for the halo's."""
+    """Prior density [sd, angle] of the shift's sd: gamma for self-bias's part, lognormal for the halo's."""
     bias, halo = np.outer(sd, np.sin(_ANGLES)) / spread, np.outer(sd, np.cos(_ANGLES))
     log_halo = -((np.log(halo / halo_sd) / _HALO_LOG_SD) ** 2) / 2 - np.log(halo)
     return np.asarray(bias * np.exp(log_halo - 2 * bias) * sd[:, None] + 1e-300)

@@ -154,8 +154,8 @@ def _separate_groups(review_set: ReviewSet) -> list[Finding]:
     if groups == 1 or group_sizes.max() == 1:
         return []
     message = (
-        f"The class falls into {groups:,} groups with no reviewer in common, so a strong group cannot be told "
-        "from a generous one, and comparisons between groups are less certain than those within."
+        f"The class falls into {groups:,} groups with no reviewer in common, so a strong group cannot be "
+        "told from a generous one, and comparisons between groups are less certain than those within."
     )
     action = "Grade a few submissions in each group yourself, or assign reviews across groups."
     return [Finding("disconnected_groups", "warning", message, action)]

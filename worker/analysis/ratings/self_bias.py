@@ -86,7 +86,8 @@ def _class_findings(overall: Estimate | None, ratings: SelfRatings) -> list[Find
     findings = []
     if overall is not None and (overall["low"] > 0 or overall["high"] < 0):
         side = "above" if overall["mean"] > 0 else "below"
-        message = f"On average, students rate their own work {abs(overall['mean']):.2g} points {side} their peers' view."
+        gap = f"{abs(overall['mean']):,.1f}" if abs(overall["mean"]) >= 1 else f"{abs(overall['mean']):.2g}"
+        message = f"On average, students rate their own work {gap} points {side} their peers' view."
         action = "Nothing to correct: self-ratings do not count towards proficiency or grades."
         findings.append(Finding("class_self_bias", "info", message, action))
     at_top = float(np.mean((ratings.scores >= ratings.high)[~np.isnan(ratings.scores)]))

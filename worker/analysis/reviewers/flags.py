@@ -16,7 +16,7 @@ _LENIENCY_SURPRISE = 2.7  # standard deviations of the class
 _SELF_BIAS_SURPRISE = 2.7
 _MATERIAL = 0.1  # of the scale: less is not worth the instructor's time, however certain
 _SAME_SCORE_CHANCE = 0.003
-_ERRATIC_CHANCE = 0.8
+_ERRATIC_CHANCE = 0.5
 _FAVOUR_CHANCE = 0.002  # for each reviewer, over all their possible partners
 
 

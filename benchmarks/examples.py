@@ -62,7 +62,7 @@ def sword():
 def cpr():
     rng = np.random.default_rng(6)
     simulated = simulate_class(
-        28, seed=6, criteria=1, reviews=3, scale=(1, 10), level=6.5, proficiency_sd=1.4, leniency_sd=0.8
+        29, seed=6, criteria=1, reviews=3, scale=(1, 10), level=6.5, proficiency_sd=1.4, leniency_sd=0.8
     )
     rows = [("Stage", "Author", "Reviewer", "Text Rating", "Reference Rating")]
     for student, leniency in zip(simulated.students, simulated.leniency, strict=True):

@@ -52,7 +52,10 @@ def match_roster(people: list[str], exported: Iterable[Person], given: tuple[Per
     roster = {person.id: person for person in exported}
     for person in sorted(given, key=lambda person: person.id):
         id_ = in_export(person.id, person.email) or person.id
-        roster[id_] = overlaid(roster.get(id_, person), person, id=id_, team=in_export(person.team))
+        team = in_export(person.team)
+        # A tenant's saved roster is long, and most of it needs no copy.
+        is_unchanged = (id_, team) == (person.id, person.team) and id_ not in roster
+        roster[id_] = person if is_unchanged else overlaid(roster.get(id_, person), person, id=id_, team=team)
     return [roster[id_] for id_ in sorted(roster)]
 
 

@@ -152,7 +152,7 @@ def note_odd_reviews(review_set: ReviewSet, ledger: Ledger) -> None:
         "Look at the work, and exclude any review that is a mistake.",
     )
     note(
-        blank.any(axis=1),
+        blank.sum(axis=1) > 0,
         "half_filled_reviews",
         "info",
         "Some criteria have no usable score in {}.",

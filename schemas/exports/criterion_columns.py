@@ -144,7 +144,7 @@ def _could_be_rating(column: Column, reviewer: Indexes) -> bool:
 
 
 def _varies_within(column: Column, given: Mask, party: Indexes) -> bool:
-    return len(group(party[given], column.codes[given])[1]) > np.count_nonzero(np.bincount(party[given]))
+    return len(group(party[given], column.codes[given])[1]) > len(np.unique(party[given]))
 
 
 def _describes(column: Column, given: Mask, party: Indexes) -> bool:

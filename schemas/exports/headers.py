@@ -78,7 +78,7 @@ _FORM_TIMES = {"timestamp", "completion time"}
 _ROLE_WORDS = re.compile(r"\b(peer|self|calibration)\b")
 _PARTY = "|".join((*AUTHOR_WORDS, *REVIEWER_WORDS, "your"))
 # Other ways to put those headers, applied in turn.
-_PHRASINGS = {
+_REWORDINGS = {
     r"^(who|what) is (the )?": "",
     rf"^(name|id|email) of (?:the )?((?:peer )?(?:{_PARTY}))$": r"\2 \1",
     rf"^peer (?={_PARTY})": "",
@@ -92,6 +92,7 @@ _PHRASINGS = {
     r"^((review|feedback) helpfulness( rating| score)?|helpfulness of (the )?(review|feedback)"
     r"|how helpful (is|was) (this|the) (review|feedback))$": "back review",
 }
+_PHRASINGS = {re.compile(phrasing): usual for phrasing, usual in _REWORDINGS.items()}
 _BRACKETS = re.compile(r"\([^()]*\)\W?$")
 
 
@@ -180,7 +181,7 @@ def _usual_name(cell: str) -> str:
     if re.search(r"\(.*\d", cell[:300]) and not re.search(r"^rank|helpful|^back", name):
         return words(cell[:300])
     for phrasing, usual in _PHRASINGS.items():
-        name = re.sub(phrasing, usual, name)
+        name = phrasing.sub(usual, name) if phrasing.match(name) else name
     return name
 
 
@@ -283,7 +284,8 @@ def data_rows(grid: Grid, header: Header) -> Indexes:
             row=int(rows[-1]) + 1,
             column=header.cells[len(last)],
         )
-    rows = without_summaries(grid, rows, header.places.get("reviewer"))
+    parties = [place for name, place in header.places.items() if name in ("author", "reviewer")]
+    rows = without_summaries(grid, rows, parties)
     again = np.full(len(rows), len(header.places) > 1)
     for place in header.places.values():
         again &= grid.column(place, rows) == grid.codes[grid.starts[header.row - 1] + place]

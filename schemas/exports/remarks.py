@@ -8,14 +8,12 @@ from schemas.cells import words
 from schemas.grid import Grid
 from schemas.review_set import Indexes
 
-_STATISTIC = (
-    "totals?|subtotal|sum|average|avg|mean|median|maximum|minimum|count|sd|st(d|andard)? ?dev(iation)?"
-)
+_STATISTIC = "totals?|subtotal|sum|average|avg|mean|median|maximum|minimum|count|st(d|andard)? ?dev(iation)?"
 _SUMMARY = re.compile(
     rf"((class|overall|grand) )?({_STATISTIC}|max(?= ))( (score|rank|rating|points|mark)s?)?"
     r"|points possible|out of"
 )
-_ALSO_NAMES = ("max", "min")
+_ALSO_NAMES = ("max", "min", "sd")
 _LONGEST_LABEL = 300
 
 
@@ -23,12 +21,14 @@ def is_summary(label: str) -> bool:
     return bool(_SUMMARY.fullmatch(words(label[:_LONGEST_LABEL])))
 
 
-def without_summaries(grid: Grid, rows: Indexes, reviewer_place: int | None) -> Indexes:
-    """A summary row is numbers after a label such as 'Average', or a spreadsheet's 'Ann Lee Total'."""
+def without_summaries(grid: Grid, rows: Indexes, party_places: list[int]) -> Indexes:
+    """A summary row is numbers after a label such as 'Average', or 'Ann Lee Total', and names nobody else."""
     filled = np.flatnonzero(grid.codes)
     labels = grid.codes[filled[np.searchsorted(filled, grid.starts[rows])]]
-    reviewers = labels if reviewer_place is None else grid.column(reviewer_place, rows)
-    unsigned = (reviewers == 0) | (reviewers == labels)
+    unsigned = np.ones(len(rows), bool)
+    for party in (grid.column(place, rows) for place in party_places):
+        unsigned &= (party == 0) | (party == labels)
+    unsigned[-1] |= (labels == labels[-1]).sum() == 1  # a closing total may add up numeric ids too
     times = np.bincount(labels[unsigned])
     names = {code: grid.texts[code].lower() for code in np.flatnonzero(times).tolist()}
     found = [code for code, name in names.items() if name[0].isalpha() and is_summary(name)]

@@ -58,7 +58,12 @@ class CanvasCourse:
     def _students(self) -> list[Record]:
         if self._users is None:
             query = {"enrollment_type[]": "student", "include[]": "email"}
-            self._users = self._list("users", "the course's students", query)
+            try:
+                self._users = self._list("users", "the course's students", query)
+            except RecordError as error:
+                if error.code not in ("forbidden", "not_found"):
+                    raise
+                self._users = []  # they add only email addresses to what the submissions say
         return self._users
 
     def _list(self, path: str, what: str, query: Record | None = None) -> list[Record]:

@@ -38,6 +38,7 @@ SAVED_AGAIN = {
     "spaces and capitals": CLASS.replace(HEADER, HEADER.upper()).replace(",", " ,\u00a0"),
     "empty rows and a margin": "\n,,,\n" + "".join(f",{line},\n,,,,,,\n" for line in CLASS.splitlines()),
     "a repeated header and a total": CLASS + HEADER + "Total,,,,49",
+    "a total of every column": CLASS + "Total,0,,0,49\n",
     "statistics": CLASS + "Class average,,,,3.1\nStd dev,,,,1.2\nMax,,,,5\n",
     "a spreadsheet's subtotals": CLASS.replace("c,a,peer,x", "b Total,,,,6\nc,a,peer,x"),
     "the points possible": CLASS.replace(HEADER, HEADER + "Points Possible,,,,5\n"),
@@ -136,5 +137,6 @@ def test_an_author_merged_down_their_reviews_holds_for_each():
     assert scores(read(content.getvalue()))["a", "c"] == [2]
 
 
-def test_a_student_called_max_is_no_summary():
-    assert read("author,score\nAnn,3\nAnn,4\nBob,4\nMax,5\n").authors == ("Ann", "Bob", "Max")
+def test_a_student_or_a_criterion_named_like_a_statistic_is_no_summary():
+    assert read("author,score\nAnn,3\nAnn,4\nSD,4\nMax,5\n").authors == ("Ann", "Max", "SD")
+    assert len(read("criterion,author,score\ntotal,1,3\ntotal,2,4\ntotal,3,5\n").peer) == 3

@@ -1,9 +1,15 @@
+import base64
 import json
 
+import pytest
 from click.testing import CliRunner
 
+from benchmarks.export_writers import WRITERS, simulate_reviews
+from schemas.exports import read_export
+from schemas.review_set_codec import dump_review_set
 from service.cli import main
 from tests.schemas.reading import CLASS
+from worker.store.analyses import get_analysis, load_input
 
 
 def check(content, *flags):
@@ -35,3 +41,20 @@ def test_bad_input_exits_with_2_and_the_place():
     result = check(CLASS + "d,a,peer,x,good\n")
     assert (result.exit_code, "row 18, column 'score'" in result.stderr) == (2, True)
     assert check(CLASS, "--roster", "missing.csv").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["xlsx", "forms", "matrix", "canvas", "moodle_backup", "openedx", "teammates"]
+)
+def test_the_command_an_upload_and_a_webhook_read_alike(name, tenant, store):
+    content = WRITERS[name](simulate_reviews(6))
+    assert (
+        json.loads(check(content, "--json").stdout)
+        == tenant.call("POST", "/v1/checks", 200, data=content).json
+    )
+    body = json.dumps({"file": base64.b64encode(content).decode()})
+    [expected] = read_export(content).review_sets
+    for analysis in (tenant.upload(content), *tenant.webhook(body).json["analyses"]):
+        with store.reading() as session:
+            stored = load_input(session, get_analysis(session, tenant.name, analysis["id"]))
+        assert dump_review_set(stored) == dump_review_set(expected)

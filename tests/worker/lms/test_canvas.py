@@ -38,6 +38,11 @@ def test_every_page_is_read_and_a_shared_rubric_is_split_and_fetched_once(canvas
     )
 
 
+def test_a_token_that_may_not_list_the_students_still_gets_their_reviews(canvas):
+    canvas.fail("/users", ({"status": "unauthorized"}, 401))
+    assert scores_in(pull(canvas)["39"]) == held_by(canvas, 39)
+
+
 def test_a_groups_review_counts_once(canvas):
     canvas.add_assignment(40, team_size=3)
     teams = pull(canvas)["40"]

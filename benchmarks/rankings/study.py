@@ -56,15 +56,18 @@ def saved_setting(sampler, folder: Path, setting: dict, classes: int) -> np.ndar
     return np.load(path)
 
 
+def lead_over(rival: str, results: np.ndarray) -> str:
+    """BayeSRank's, in mean Spearman on the same classes, with its standard error."""
+    lead = results[:, 0, 0] - results[:, METHODS.index(rival), 0]
+    return f"{lead.mean():+.3f} ± {lead.std() / np.sqrt(len(lead)):.3f}"
+
+
 def table_row(label: str, results: np.ndarray) -> str:
-    correlations = results[..., 0]
-    means = dict(zip(METHODS, correlations.mean(axis=0), strict=True))
+    means = dict(zip(METHODS, results[..., 0].mean(axis=0), strict=True))
     rival = max(METHODS[1:], key=means.get)
-    lead = correlations[:, 0] - correlations[:, METHODS.index(rival)]
     shown = ("BayeSRank", "BayeRank", "BayeRank" + WITHOUT, "Borda", "Borda" + WITHOUT)
     cells = [label, len(results), *(f"{means[method]:.3f}" for method in shown), rival]
-    cells.append(f"{lead.mean():+.3f} ± {lead.std() / np.sqrt(len(lead)):.3f}")
-    return "| " + " | ".join(map(str, cells)) + " |"
+    return "| " + " | ".join(map(str, [*cells, lead_over(rival, results)])) + " |"
 
 
 def draw_figure(results: dict[str, list[np.ndarray]], path: Path) -> None:
@@ -77,9 +80,12 @@ def draw_figure(results: dict[str, list[np.ndarray]], path: Path) -> None:
     )
     for column, (factor, (label, values)) in enumerate(FACTORS.items()):
         means = np.array([each.mean(axis=0) for each in results[factor]])
+        margins = np.array([1.96 * each[:, 0].std(axis=0) / np.sqrt(len(each)) for each in results[factor]])
         for row, measure in enumerate(MEASURES):
             axes = grid[row, column]
             axes.plot(values, means[:, 0, row], "o-", color="black", label=METHODS[0], zorder=3, markersize=4)
+            low, high = means[:, 0, row] - margins[:, row], means[:, 0, row] + margins[:, row]
+            axes.fill_between(values, low, high, color="black", alpha=0.1, linewidth=0)
             for index, method in enumerate(METHODS[1:], start=1):
                 line = "--" if method.endswith(WITHOUT) else "-"
                 colour = colours[method.removesuffix(WITHOUT)]
@@ -105,9 +111,9 @@ def main() -> None:
                 setting = CENTRE | {factor: value}
                 results[factor].append(saved_setting(sampler, options.folder, setting, options.classes))
                 print(table_row(f"{factor} {value}", results[factor][-1]), flush=True)
-        print(
-            table_row("quality 0.1 to 0.95", saved_setting(sampler, options.folder, MIXED, options.classes))
-        )
+        mixed = saved_setting(sampler, options.folder, MIXED, options.classes)
+    print(table_row("quality 0.1 to 0.95", mixed))
+    print("\nWith mixed quality, BayeSRank's lead over Borda is", lead_over("Borda", mixed))
     centre = results["students"][FACTORS["students"][1].index(CENTRE["students"])]
     print("\nAt the centre:", *MEASURES, sep=" | ")
     for method, means in zip(METHODS, centre.mean(axis=0), strict=True):

@@ -52,7 +52,8 @@ def _class_bias(bias: Estimate) -> Finding:
     else:
         side = "above" if bias["mean"] > 0 else "below"
         message = f"Students place their own work {side} where their peers do, on average by {size}."
-    return Finding("class_self_bias", "info", message, "Nothing: the ranking is corrected for self-bias.")
+    action = "Nothing to do: the ranking is already corrected for self-bias."
+    return Finding("class_self_bias", "info", message, action)
 
 
 def _competence(slope: Floats) -> Finding:

@@ -83,7 +83,7 @@ def _named(change: Change) -> tuple[str, ...]:
 
 def _removed(change: Change) -> Finding:
     message = f"Removing the self ranks {_effect(change)}."
-    action = "Nothing: the ranking uses self ranks, and grades never do."
+    action = "Nothing to do: the ranking uses self ranks, and grades never do."
     return Finding("self_ranks_removed", "info", message, action, students=_named(change))
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 
 from benchmarks.goldin.classes import GRADE_PER_POINT, GradedClass, graded_class
+from benchmarks.grades.posteriors import print_table
 from stan_models.fit_process import FitProcess
 from worker.analysis.ratings.fit import fit_ratings
 from worker.analysis.rubric import rubric_part
@@ -61,9 +62,9 @@ def main():
                 alarms.update(named_criteria(sound_class(seed), sampler).keys())
                 found = named_criteria(faulty_class(seed), sampler)
             hits.update(code for code, criteria in PLANTED.items() if criteria <= found.get(code, set()))
-    print("| Finding | Sound classes | Planted and named |")
-    for code in dict.fromkeys([*PLANTED, *alarms]):
-        print(f"| {code} | {alarms[code]} | {hits[code] if code in PLANTED else ''} |")
+    codes = dict.fromkeys([*PLANTED, *alarms])
+    rows = [[code, str(alarms[code]), str(hits[code]) if code in PLANTED else ""] for code in codes]
+    print_table(["Finding", "Sound classes", "Planted and named"], rows)
 
 
 if __name__ == "__main__":

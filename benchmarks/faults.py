@@ -116,7 +116,7 @@ def send_all(service, jobs):
     def accepted(body, webhook_id):
         with suppress(requests.RequestException):
             response = service.tenant.post_webhook(body, webhook_id)
-            assert response.status_code in (202, 503), response.text
+            assert response.status_code in (202, 503), (response.text, service.log_lines()[-20:])
             return response.ok and response.json()["analyses"][0]["id"]
 
     sent = []

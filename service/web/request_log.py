@@ -5,7 +5,7 @@ import logging
 import re
 import secrets
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from flask import Flask, Response, g, request
 
@@ -40,7 +40,8 @@ def _record(response: Response) -> Response:
         if request.url_rule
         else ("other", "unmatched")
     )
-    REQUEST_SECONDS.labels(method, route, response.status_code).observe(seconds)
+    with suppress(OSError):  # metrics are kept in a file, and a full disk must not turn an answer into a 500
+        REQUEST_SECONDS.labels(method, route, response.status_code).observe(seconds)
     log.info(
         "Request answered",
         extra={

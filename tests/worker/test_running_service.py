@@ -196,6 +196,10 @@ def test_a_fit_outlasts_a_restart_of_postgresql(cluster):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit another process")
 def test_a_full_disk_refuses_new_exports_and_loses_no_accepted_one(embedded):
+    used = embedded.find(*WEB)
+    for process in used[1:]:  # their successors have yet to make their files of metrics
+        process.kill()
+    wait_until(lambda: len(set(embedded.find(*WEB)) - set(used)) == len(used[1:]))
     with job_in_mid_fit(embedded) as (analysis_id, _, fit), embedded.full_disk():
         fit.resume()
         assert embedded.tenant.post_webhook(export(SEMINAR), "msg_full").status_code == 503

@@ -3,9 +3,9 @@
 import os
 import select
 import subprocess
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -28,7 +28,7 @@ class PrivateClient(stan.common.HttpstanClient):  # type: ignore[misc]
     """Serves httpstan on a socket in our own directory: its TCP port would run code for any local user."""
 
     async def __aenter__(self) -> Self:
-        address = str(Path.cwd() / "httpstan.sock")
+        address = "httpstan.sock"  # relative, as a socket's path has room for about 100 characters
         self.runner = aiohttp.web.AppRunner(httpstan.app.make_app(), access_log=None)
         await self.runner.setup()
         await aiohttp.web.UnixSite(self.runner, address).start()
@@ -49,6 +49,12 @@ def _run_without_timeout(*arguments: Any, timeout: float, **options: Any) -> Any
     return subprocess.run(*arguments, **options)
 
 
+def _name_socket(**options: Any) -> tuple[int, str]:
+    """A chain's socket, relative for the same reason as the server's."""
+    descriptor, path = tempfile.mkstemp(**options)
+    return descriptor, os.path.relpath(path)
+
+
 def configure() -> None:
     stan.common.HttpstanClient = PrivateClient
     httpstan.cache.cache_directory = lambda: cache_directory() / "stan"
@@ -57,6 +63,7 @@ def configure() -> None:
     httpstan.cache.delete_fit = lambda name: fits.pop(name, None)
     httpstan.compile.subprocess = SimpleNamespace(run=_run_without_timeout)
     httpstan.services_stub.select = SimpleNamespace(select=_select_without_waiting)
+    httpstan.services_stub.tempfile = SimpleNamespace(mkstemp=_name_socket)
     httpstan.services_stub.executor = ProcessPoolExecutor(
         min(CHAINS, os.cpu_count() or 1), get_context("fork")
     )

@@ -1,12 +1,10 @@
 """Compresses a class into the quadratic form that ratings.stan takes, whose size does not grow with it.
 
 Leniency, the levels and the blank scores are Gaussian unknowns, too many to integrate out at every gradient.
-But over the plausible variances their posterior mean moves in only a few directions, which are integrated
-jointly. The others contribute only a determinant, which is taken as that of their family's average. The
-result touches the marginal density at the centre, and equals it when every direction is kept.
-
-With many criteria even that is too much to send. All directions are uncoupled at the centre, so those that
-do not fit are integrated one by one, with an error of the third order.
+But over the plausible variances their posterior mean moves in only a few directions. Those are integrated
+exactly. The others contribute only a determinant, which is taken as that of their family's average. The
+result is a lower bound on the marginal density, so it has no false peaks. It touches the density at the
+centre, and equals it when every direction is kept.
 """
 
 from collections.abc import Callable, Iterator
@@ -19,12 +17,11 @@ from stan_models.ratings.design import Design, multiply
 from stan_models.ratings.moments import plausible_variances
 from stan_models.sampler import Array
 
-KEEP_ALL_UP_TO = 12  # unknowns of one family
-MOST_NUMBERS = 5_000  # in the joint form: PyStan spends 10 µs on each, and every gradient reads them all
+KEEP_ALL_UP_TO = 12  # reviewers, blanks, or authors for each level
+MOST_NUMBERS = 100_000  # in the form: PyStan spends 10 µs on each, and every gradient reads them all
 # Dropping a direction that moves by this many posterior variances narrows an interval by half that share.
 _SMALLEST_MOVEMENT = 0.04
-_MOST_DIRECTIONS = 40
-_LEAST_JOINT_DIRECTIONS = 6
+_FEWEST_DIRECTIONS = 6
 _SNAPSHOTS = 64
 _PROBES = 48
 
@@ -37,8 +34,9 @@ class _Family:
 
     residuals: Linear  # the scores that a vector adds, [review, column, criterion]
     precision: Linear  # a vector times the posterior precision at the centre
-    kept: Array  # orthonormal in that precision, those that move most first
     noise: Array  # with the posterior covariance
+    directions: Array  # worth keeping; orthonormal in that precision
+    movement: Array  # [direction], in posterior variances
 
 
 def compress(
@@ -58,42 +56,32 @@ def compress(
     received, authors = np.unique(design.received[design.received > 0], return_counts=True)
     terms = (len(received) + 1) * design.criteria * (design.criteria + 1) // 2 + 1
 
-    def form(left: Array, right: Array, prior: Array) -> Array:
-        """[left's direction, right's direction, term]"""
-        strata = zip(_strata(design, left @ rotation.T), _strata(design, right @ rotation.T), strict=True)
-        return np.dstack([*(_products(*rows) for rows in strata), prior])
+    room = max(_FEWEST_DIRECTIONS, int(np.sqrt(2 * most_numbers / terms)) - 1)
+    least = np.sort(np.concatenate([family.movement for family in families]))[-room:].min(initial=np.inf)
+    kept = [family.directions[:, family.movement >= least] for family in families]
 
-    def average_form(family: _Family, joint: Array) -> Array:
-        """Of the directions apart from the `joint` ones."""
-        if len(joint) == joint.shape[1]:
-            return np.eye(terms)[-1]  # any positive value: it is raised to the power 0
-        probes = _apart_from(joint, family.noise, family.precision)
+    residuals = [family.residuals(vectors) for family, vectors in zip(families, kept, strict=True)]
+    directions = np.concatenate([*residuals, unexplained], axis=1)
+    order = directions.shape[1]
+    leniency = np.zeros((design.reviewers, order))
+    leniency[:, : kept[0].shape[1]], leniency[:, -1:] = kept[0], -estimate
+    form = np.dstack([*map(_products, _strata(design, directions @ rotation.T)), leniency.T @ leniency])
+
+    def average_form(family: _Family, vectors: Array) -> Array:
+        """Of the family's directions apart from the kept ones."""
+        others = len(vectors) - vectors.shape[1]
+        if not others:
+            return np.eye(1, terms, terms - 1)[0]  # any positive value: it is raised to the power 0
+        probes = _apart_from(vectors, family.noise, family.precision)
         total = np.zeros(terms - 1)
         for block in design.blocks(probes.shape[1]):
             strata = _strata(design, family.residuals(probes[:, block]) @ rotation.T)
-            pooled = (rows.reshape(-1, 1, design.criteria) for rows in strata)
-            total += np.concatenate([_products(rows, rows)[0, 0] for rows in pooled])
-        prior = (as_leniency(family, probes) ** 2).sum()
-        return np.append(total, prior) / (probes.shape[1] * (len(joint) - joint.shape[1]))
+            total += np.concatenate(
+                [_products(rows.reshape(-1, 1, design.criteria))[0, 0] for rows in strata]
+            )
+        prior = (probes**2).sum() if family is families[0] else 0.0
+        return np.append(total, prior) / (probes.shape[1] * others)
 
-    def as_leniency(family: _Family, vectors: Array) -> Array:
-        return vectors if family is families[0] else np.zeros((design.reviewers, vectors.shape[1]))
-
-    room = max(_LEAST_JOINT_DIRECTIONS, int(np.sqrt(2 * most_numbers / terms)) - 1)
-    joint = []
-    pull_form, pull_family = [np.empty((0, terms))], []
-    for number, family in enumerate(families, start=1):
-        together, singly = family.kept[:, :room], family.kept[:, room:]
-        room -= together.shape[1]
-        joint.append((family, together))
-        if singly.size:
-            prior = as_leniency(family, singly).T @ -estimate
-            pull_form.append(form(family.residuals(singly), unexplained, prior)[:, 0])
-            pull_family += [number] * singly.shape[1]
-
-    directions = np.concatenate([*(family.residuals(kept) for family, kept in joint), unexplained], axis=1)
-    leniency = np.hstack([*(as_leniency(*each) for each in joint), -estimate])
-    order = directions.shape[1]
     return {
         "criteria": design.criteria,
         "reviewers": design.reviewers,
@@ -102,13 +90,10 @@ def compress(
         "authors": authors,
         "order": order,
         "terms": terms,
-        "form": form(directions, directions, leniency.T @ leniency)[np.tril_indices(order)],
-        "families": len(joint),
-        "family_size": [len(kept) - kept.shape[1] for _, kept in joint],
-        "family_form": [average_form(family, kept) for family, kept in joint],
-        "pulls": len(pull_family),
-        "pull_family": pull_family,
-        "pull_form": np.vstack(pull_form),
+        "form": form[np.tril_indices(order)],
+        "families": len(families),
+        "family_size": [len(vectors) - vectors.shape[1] for vectors in kept],
+        "family_form": list(map(average_form, families, kept)),
     }
 
 
@@ -137,17 +122,20 @@ def _families(
         pulls = (blanks_known.pull(from_blanks(values[:, each])) for each in design.blocks(values.shape[1]))
         return np.hstack([values[:, :0], *(_blanks(design, pull) for pull in pulls)])
 
-    leniency_moves, blank_moves = _movements(at_centre, scores, rng)
+    leniency_moves, level_moves, blank_moves = _movements(at_centre, scores, rng)
     leniency_noise, blank_noise = _posterior_noise(at_centre, rng)
+    level_noise = _every_direction(level_precision, design.criteria) * np.sqrt(design.criteria)
     # The estimate itself, and the shift that trades leniency against the level, are always kept.
     anchors = np.column_stack([estimate, np.ones(design.reviewers)])
-    leniency = _directions(at_centre.leniency_precision, anchors, leniency_moves, keep_all_up_to)
-    levels = _every_direction(level_precision, design.criteria)
-    blanks = _directions(blank_precision, blank_moves[:, :0], blank_moves, keep_all_up_to)
+    few_authors = np.count_nonzero(design.received) < keep_all_up_to * design.criteria
+    precision = at_centre.leniency_precision
+    leniency = _directions(precision, leniency_moves, design.reviewers <= keep_all_up_to, anchors)
+    levels = _directions(level_precision, level_moves, few_authors)
+    blanks = _directions(blank_precision, blank_moves, len(blank_moves) <= keep_all_up_to)
     return (
-        _Family(from_leniency, at_centre.leniency_precision, leniency, leniency_noise),
-        _Family(from_levels, level_precision, levels, levels * np.sqrt(design.criteria)),
-        _Family(from_blanks, blank_precision, blanks, blank_noise),
+        _Family(from_leniency, precision, leniency_noise, *leniency),
+        _Family(from_levels, level_precision, level_noise, *levels),
+        _Family(from_blanks, blank_precision, blank_noise, *blanks),
     )
 
 
@@ -160,19 +148,20 @@ def _blanks(design: Design, residual: Array) -> Array:
     return residual.transpose(0, 2, 1)[~design.observed]
 
 
-def _movements(at_centre: Conditional, scores: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Leniency's posterior mean at plausible variances, and how far the blanks' means move there."""
+def _movements(at_centre: Conditional, scores: Array, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+    """Leniency's posterior mean at plausible variances, and how far the levels' and blanks' move there."""
     design = at_centre.design
     variances = plausible_variances(design, at_centre.variances, rng, _SNAPSHOTS)
-    leniency, blanks = [], []
+    leniency, levels, blanks = [], [], []
     for block in design.blocks(_SNAPSHOTS):
         conditional = Conditional(design, variances[block])
         residual = scores[:, None].repeat(block.stop - block.start, axis=1)
         leniency.append(conditional.leniency(residual))
         residual -= design.on_reviews(leniency[-1])
         residual -= conditional.level(residual)
+        levels.append(at_centre.level(residual).T)
         blanks.append(_blanks(design, conditional.completed(residual) - at_centre.completed(residual)))
-    return np.hstack(leniency), np.hstack(blanks)
+    return np.hstack(leniency), np.hstack(levels), np.hstack(blanks)
 
 
 def _posterior_noise(at_centre: Conditional, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -194,19 +183,22 @@ def _apart_from(basis: Array, vectors: Array, precision: Linear) -> Array:
     return vectors - basis @ (precision(basis).T @ vectors)
 
 
-def _directions(precision: Linear, anchors: Array, moves: Array, keep_all_up_to: int) -> Array:
-    """The anchors and the principal directions of `moves`, as measured by the posterior precision."""
-    if len(moves) <= keep_all_up_to:
-        return _every_direction(precision, len(moves))
+def _directions(
+    precision: Linear, moves: Array, keep_all: bool, anchors: Array | None = None
+) -> tuple[Array, Array]:
+    """The anchors and the principal directions of `moves`, and their movements, by the posterior precision."""
 
-    def principal(vectors: Array, least: float) -> Array:
+    def principal(vectors: Array, least: float) -> tuple[Array, Array]:
         sizes, combinations = np.linalg.eigh(vectors.T @ precision(vectors))
-        chosen = np.flatnonzero(sizes > least)[::-1][:_MOST_DIRECTIONS]
-        return np.asarray(vectors @ (combinations[:, chosen] / np.sqrt(sizes[chosen])))
+        chosen = sizes > least
+        return vectors @ (combinations[:, chosen] / np.sqrt(sizes[chosen])), sizes[chosen]
 
-    anchored = principal(anchors, 1e-6)
-    moving = principal(_apart_from(anchored, moves, precision), _SMALLEST_MOVEMENT * moves.shape[1])
-    return np.hstack([anchored, moving])
+    moves = moves / np.sqrt(moves.shape[1])
+    if keep_all:
+        moves = np.hstack([moves, _every_direction(precision, len(moves)) * np.sqrt(2 * _SMALLEST_MOVEMENT)])
+    anchored, _ = principal(moves[:, :0] if anchors is None else anchors, 1e-6)
+    moving, movement = principal(_apart_from(anchored, moves, precision), _SMALLEST_MOVEMENT)
+    return np.hstack([anchored, moving]), np.append(np.full(anchored.shape[1], np.inf), movement)
 
 
 def _strata(design: Design, residual: Array) -> Iterator[Array]:
@@ -217,10 +209,10 @@ def _strata(design: Design, residual: Array) -> Iterator[Array]:
         yield np.sqrt(received) * means[design.received == received]
 
 
-def _products(left: Array, right: Array) -> Array:
-    """[left's direction, right's direction, entry]: what multiplies each entry of a precision's triangle."""
-    rows, _, criteria = left.shape
-    flat = left.reshape(rows, -1).T @ right.reshape(rows, -1)
-    products = flat.reshape(left.shape[1], criteria, right.shape[1], criteria).transpose(0, 2, 1, 3)
+def _products(rows: Array) -> Array:
+    """[direction, direction, entry]: what multiplies each entry of a precision's lower triangle."""
+    _, directions, criteria = rows.shape
+    flat = rows.reshape(len(rows), -1)
+    products = (flat.T @ flat).reshape(directions, criteria, directions, criteria).transpose(0, 2, 1, 3)
     first, second = np.tril_indices(criteria)
     return np.asarray((products + products.mT)[..., first, second] / (1 + (first == second)))

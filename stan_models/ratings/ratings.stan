@@ -69,15 +69,12 @@ data {
   int<lower=1> groups;                      // of authors with equally many reviews
   vector<lower=1>[groups] received;         // reviews per author in the group
   vector<lower=1>[groups] authors;          // authors in the group
-  int<lower=1> order;                       // directions that are integrated jointly, then the scores
+  int<lower=1> order;                       // directions that are integrated exactly, then the scores
   int<lower=1> terms;                       // packed precisions
   matrix[(order * (order + 1)) %/% 2, terms] form;
   int<lower=1> families;                    // of the other directions: leniency, levels and blanks
   vector<lower=0>[families] family_size;
   matrix[families, terms] family_form;      // the form of a family's average direction
-  int<lower=0> pulls;                       // those of their directions on which the scores pull
-  array[pulls] int<lower=1, upper=families> pull_family;
-  matrix[pulls, terms] pull_form;           // the form between such a direction and the scores
   matrix[criteria, criteria] rounding;      // the least error covariance that the scale's steps allow
   vector<lower=0>[criteria] spread;         // of the scores along each axis: the priors' unit
   real<lower=0> leniency_spread;            // the same for leniency
@@ -113,10 +110,5 @@ model {
   // give the determinant of the unknowns' precision.
   vector[order] pivots = diagonal(cholesky_decompose(to_matrix((form * precision.1)[unpack], order, order)));
   target += precision.2 - 0.5 * square(pivots[order]) - sum(log(head(pivots, order - 1)));
-
-  vector[families] family_precision = family_form * precision.1;
-  target += -0.5 * dot_product(family_size, log(family_precision));
-  if (pulls > 0) {
-    target += 0.5 * sum(square(pull_form * precision.1) ./ family_precision[pull_family]);
-  }
+  target += -0.5 * dot_product(family_size, log(family_form * precision.1));
 }

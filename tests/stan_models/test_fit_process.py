@@ -53,7 +53,7 @@ def test_a_deadline_stops_the_chains_and_the_next_job_works(data):
         wait_until(lambda: not group_of(leader))
         assert not scratch.exists()
         with process.job() as sampler:
-            assert sampler.stan(PROGRAM, data, effort=QUICK, seed=1).values["level"].shape == (4, 20, 2)
+            assert sampler.stan(PROGRAM, data, effort=QUICK, seed=1).values["error_sd"].shape == (4, 20, 2)
 
 
 @pytest.mark.parametrize("victim", [lambda leader: leader, lambda leader: chains_of(leader)[0].pid])
@@ -114,6 +114,14 @@ def test_chains_are_kept_apart_and_a_seed_repeats(sampler, data):
     assert (first == again).all()
     assert (first[:, 0] != first[::-1, 0]).all()
     assert first[0].max() < first[3].min()
+
+
+def test_a_temporary_folder_may_be_longer_than_a_sockets_path(data, monkeypatch, tmp_path):
+    (folder := tmp_path / ("long" * 30)).mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(folder))
+    with FitProcess() as process, process.job() as sampler:
+        assert sampler.call("os:getcwd").startswith(str(folder))
+        assert sampler.stan(PROGRAM, data, effort=QUICK, seed=1).values["error_sd"].shape == (4, 20, 2)
 
 
 def test_a_missing_compiler_says_what_to_install(monkeypatch, tmp_path):

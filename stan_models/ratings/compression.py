@@ -71,7 +71,7 @@ def compress(
         """Of the family's directions apart from the kept ones."""
         others = len(vectors) - vectors.shape[1]
         if not others:
-            return np.eye(1, terms, terms - 1)[0]  # any positive value: it is raised to the power 0
+            return np.eye(1, terms, terms - 1).ravel()  # any positive value: it is raised to the power 0
         probes = _apart_from(vectors, family.noise, family.precision)
         total = np.zeros(terms - 1)
         for block in design.blocks(probes.shape[1]):
@@ -80,7 +80,7 @@ def compress(
                 [_products(rows.reshape(-1, 1, design.criteria))[0, 0] for rows in strata]
             )
         prior = (probes**2).sum() if family is families[0] else 0.0
-        return np.append(total, prior) / (probes.shape[1] * others)
+        return np.asarray(np.append(total, prior) / (probes.shape[1] * others))
 
     return {
         "criteria": design.criteria,
@@ -186,7 +186,7 @@ def _apart_from(basis: Array, vectors: Array, precision: Linear) -> Array:
 def _directions(
     precision: Linear, moves: Array, keep_all: bool, anchors: Array | None = None
 ) -> tuple[Array, Array]:
-    """The anchors and the principal directions of `moves`, and their movements, by the posterior precision."""
+    """The anchors and the principal directions of `moves`, with their movements, in the given precision."""
 
     def principal(vectors: Array, least: float) -> tuple[Array, Array]:
         sizes, combinations = np.linalg.eigh(vectors.T @ precision(vectors))

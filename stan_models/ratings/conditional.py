@@ -129,9 +129,8 @@ class Conditional:
 
     def _level_behind(self, proficiency: Array) -> Array:
         """The level's mean, from what proficiency's would be at a level of 0."""
-        return np.einsum(
-            "ckl,cl->ck", self._level_covariance @ self._prior_precision, proficiency.sum(axis=0)
-        )
+        gain = self._level_covariance @ self._prior_precision
+        return np.asarray(np.einsum("ckl,cl->ck", gain, proficiency.sum(axis=0)))
 
     def _taken_by_level(self, pull: Array) -> Array:
         """How much less the scores pull on leniency once the level has yielded to `pull` [column, k]."""
@@ -145,7 +144,8 @@ class Conditional:
     def _level_coupling(self) -> Array:
         """[kind of review, column, k]: the joint precision of its reviewer's leniency and the level."""
         pattern, mask = self.design.review_kinds
-        return np.einsum("pck,pckl->pcl", self._review_precision.sum(axis=-1)[mask], self._shrinkage[pattern])
+        evidence = self._review_precision.sum(axis=-1)[mask]
+        return np.asarray(np.einsum("pck,pckl->pcl", evidence, self._shrinkage[pattern]))
 
     @cached_property
     def _leniency_terms(self) -> tuple[Array, Array]:

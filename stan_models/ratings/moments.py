@@ -37,7 +37,7 @@ def estimate_variances(design: Design, scores: Array, overall: Array) -> Varianc
     def cross_products(values: Array) -> Array:
         """Summed over pairs of different reviews of one author."""
         sums = multiply(design.by_author, values) / np.sqrt(design.received.clip(min=1))[:, None]
-        return sums.T @ sums - (values / design.received[design.author, None]).T @ values
+        return np.asarray(sums.T @ sums - (values / design.received[design.author, None]).T @ values)
 
     shared = (cross_products(scores) + _PRIOR_WEIGHT * 0.4 * overall) / (
         cross_products(filled) + _PRIOR_WEIGHT

@@ -27,7 +27,7 @@ def estimates(
     summary[:, 1], summary[:, 2] = summary.min(axis=1), summary.max(axis=1)
     if within is not None:
         summary = summary.clip(within.low, within.high)
-    usable = np.isfinite(summary).all(axis=1) & (True if known is None else known)
+    usable = np.asarray(np.isfinite(summary).all(axis=1) & (True if known is None else known))
     return [
         {"mean": mean, "low": low, "high": high} if use else None
         for (mean, low, high), use in zip((summary.round(DECIMALS) + 0.0).tolist(), usable, strict=True)

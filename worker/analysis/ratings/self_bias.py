@@ -26,8 +26,8 @@ def self_bias_part(review_set: ReviewSet, posterior: RatingPosterior) -> tuple[R
         reviewed & (own.reviewer != HIDDEN) & ~np.isnan(own.scores[:, counted]).all(axis=1)
     )
     if not len(usable):
-        unknown = {"self_bias": [None] * len(review_set.reviewers)}
-        return ReportPart(reviewers=unknown, findings=[_cannot_be_told(review_set, counted.any())]), draws
+        why = _cannot_be_told(review_set, bool(counted.any()))
+        return ReportPart(reviewers={"self_bias": [None] * len(review_set.reviewers)}, findings=[why]), draws
 
     ratings = _self_ratings(review_set, posterior, usable, np.flatnonzero(counted))
     rng = np.random.default_rng([review_set.seed, _RANDOM_STREAM])

@@ -36,5 +36,5 @@ def explain(review_set: ReviewSet, consensus: Consensus, grades: Grades) -> list
     ]
     for index, share in zip(author.tolist(), numbers(shares), strict=True):
         explanations[index]["review_shares"].append(share)
-    known = ~np.isnan(steps).any(axis=0)
+    known = ~np.isnan(steps.sum(axis=0))
     return [explanation if use else None for explanation, use in zip(explanations, known, strict=True)]

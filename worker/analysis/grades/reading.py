@@ -37,7 +37,8 @@ def choose_readings(review_set: ReviewSet, grades: Grades, consensus: Consensus 
 def spanning(review_set: ReviewSet, draws: Floats) -> Indexes:
     """Authors evenly spaced from the best to the worst by latent scores [draw, author], to set a scale by."""
     order = _strongest(draws.mean(axis=0), reviews_received(review_set) > 0)
-    return order[np.linspace(0, len(order) - 1, min(_SPANNING, len(order))).round().astype(int)]
+    places: Indexes = np.linspace(0, len(order) - 1, min(_SPANNING, len(order))).round().astype(np.intp)
+    return order[places]
 
 
 def _strongest(strength: Floats, eligible: Mask) -> Indexes:

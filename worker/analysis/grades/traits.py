@@ -52,5 +52,7 @@ class ClassTraits:
             size = styles.leniency_size(self.leniency_sd)
             variance = self.leniency_sd**2 * (seen @ size) / (expected @ size)
             self.leniency_sd = float(np.sqrt(trust * variance + (1 - trust) * start.leniency_sd**2))
-        self.noise_sd = max(self.noise_sd * np.exp((seen - expected) @ np.log(styles.noise)), least_noise)
+        self.noise_sd = max(
+            float(self.noise_sd * np.exp((seen - expected) @ np.log(styles.noise))), least_noise
+        )
         self.habit_shares = normalised(np.bincount(styles.habit, counts) + HABIT_PRIOR)

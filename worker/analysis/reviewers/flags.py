@@ -45,7 +45,7 @@ def one_score(review_set: ReviewSet) -> tuple[Mask, Floats]:
     """[reviewer]: whether their reviews, three or more, all give the same scores; and how many they gave."""
     peer = review_set.peer
     done = by_reviewer(peer.reviewer, np.ones(len(peer)), len(review_set.reviewers))
-    return ~np.isnan(unvarying_scores(review_set)[:HIDDEN]).all(axis=1), done
+    return np.asarray(~np.isnan(unvarying_scores(review_set)[:HIDDEN]).all(axis=1)), done
 
 
 def _same_score(review_set: ReviewSet) -> list[Flag]:

@@ -53,7 +53,7 @@ def stan_draws(sampler, design):
     }
     start = {"noise_mean": 0.5, "noise_sd": 0.2, "first_score": [1.0] * rankings}
     start["gap"] = [0.4] * (levels - rankings)
-    effort = Effort(warmup=300, draws=600, target_acceptance=0.9)
+    effort = Effort(warmup=300, draws=750, thin=2, target_acceptance=0.9)
     values = sampler.stan(PROGRAM, data, inits=[start] * CHAINS, effort=effort, seed=1).values
     class_level = np.stack([values[name] for name in PRIORS._fields], axis=-1)
     self_bias = values["bias_mean"][..., None]

@@ -34,9 +34,7 @@ def score_matrix(entries: Entries, review: Indexes, column: Indexes, columns: in
     )
     if (~conflicting).sum() > np.count_nonzero(~np.isnan(scores)):
         repeats = entries.take(scored[~conflicting & (occurrence(cell) > 0)])
-        ledger.discard(
-            repeats, "repeated_rows", "that repeat another row", "Nothing: each counts once.", "info"
-        )
+        ledger.discard(repeats, "repeated_rows", "that repeat another row", "Each counts once.", "info")
     return scores.reshape(reviews, columns)
 
 
@@ -156,7 +154,7 @@ def note_odd_reviews(review_set: ReviewSet, ledger: Ledger) -> None:
         "half_filled_reviews",
         "info",
         "Some criteria have no usable score in {}.",
-        "Nothing: their other scores are used, and a blank is not counted as zero.",
+        "Their other scores are used, and a blank is not counted as zero.",
     )
     if (peer.scores == peer.scores[0]).all():
         message = "Every review has exactly the same scores."

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from itertools import count
+from pathlib import Path
 
 import psutil
 import pytest
@@ -91,6 +92,15 @@ def job_in_mid_fit(service):
         for process in frozen:
             with suppress(psutil.NoSuchProcess):
                 process.resume()
+
+
+@pytest.mark.parametrize(("example", "model"), [("class", "goldin-5.1b"), ("ranking", "bayerank")])
+def test_the_papers_models_are_chosen_over_http(embedded, example, model):
+    table = (Path(__file__).parents[2] / "examples" / f"{example}.csv").read_bytes()
+    answer = embedded.tenant.request("POST", "/v1/analyses", params={"model": model}, data=table)
+    analysis = outcome(embedded, answer.json()["analyses"][0]["id"])
+    fit = embedded.tenant.get(analysis["report_url"])["fit"]
+    assert (fit["model"], fit["converged"]) == (model, True)
 
 
 def test_a_signed_webhook_ends_in_a_report_and_a_signed_callback(service):

@@ -85,10 +85,11 @@ def _student(entries: list[Entry]) -> Entry:
 
 def _reviewer_results(report: Report) -> list[tuple[Entry, Entry]]:
     """Each reviewer's result, with the class that it is to be compared with."""
-    scale, results = report["total_scale"], []
+    scale = report["total_scale"]
+    results: list[Entry] = []
     for reviewer in report["reviewers"]:
         kept = ("reviews_done", "reviews_assigned", "one_score", *_MEASURES)
-        result = {"assignment": report["assignment"]} | {key: reviewer[key] for key in kept}
+        result: Entry = {"assignment": report["assignment"]} | {key: reviewer[key] for key in kept}
         for key in _IN_POINTS:
             result[key] = scale and result[key] and _scaled(result[key], 100 / (scale["high"] - scale["low"]))
         results.append(result | {"flags": [flag["code"] for flag in reviewer["flags"]]})

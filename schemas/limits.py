@@ -16,6 +16,7 @@ MAX_CELLS = 30_000_000  # also the values of a JSON file
 MAX_COLUMNS = 5_000
 MAX_STUDENTS = 200_000
 MAX_CRITERIA = 50
+MAX_STUDENTS_WITH_OWN_VARIANCE = 2_000  # in Goldin and Ashley's 5.1a and 5.1b, each needs about 1 MB
 MAX_ASSIGNMENTS = 200
 MAX_NESTING = 32
 MAX_ID_LENGTH = 255

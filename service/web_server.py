@@ -5,18 +5,29 @@ import logging
 import os
 import shutil
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
+from gunicorn.workers.gthread import ThreadWorker
 
 from worker.logs import configure_logging
 from worker.settings import Settings, load_settings
 from worker.shutdown import interrupt_when_orphaned
 
 THREADS = 16
+_SECONDS_PER_OPEN_REQUEST = 0.0007
+
+
+class _FairWorker(ThreadWorker):  # type: ignore[misc]
+    def accept(self, listener: Any) -> None:
+        """Let the least busy process win the race, or in a burst one queues nearly every client."""
+        open_requests = self.nr_conns - len(self.keepalived_conns)
+        time.sleep(min(open_requests, THREADS) * _SECONDS_PER_OPEN_REQUEST)
+        super().accept(listener)
 
 
 class _JsonLogger(Logger):  # type: ignore[misc]
@@ -32,7 +43,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         self._options = {
             "bind": f"fd://{descriptor}",
             "workers": settings.web_processes,
-            "worker_class": "gthread",
+            "worker_class": _FairWorker,
             "threads": THREADS,
             "preload_app": True,  # the rate limiter's memory is shared through the fork
             "timeout": 120,

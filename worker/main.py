@@ -29,7 +29,7 @@ log = logging.getLogger("worker.main")
 _SWEEP_SECONDS_ALONE, _SWEEP_SECONDS_WITH_REDIS = 0.05, 1.0
 _SECONDS_TO_HAND_BACK = 3
 # Requests come before fits, and small fits before large ones.
-_NICENESS = {CHORES: 0, FITS: 5, LARGE_FITS: 10}
+_NICENESS = {CHORES: 0, FITS: 14, LARGE_FITS: 19}
 
 
 class Work(Protocol):

@@ -30,6 +30,13 @@ def require_fittable(review_set: ReviewSet) -> None:
             fix=f"Send the whole class, with at least {limits.MIN_REVIEWED_AUTHORS} reviewed authors.",
             code="too_few_students",
         )
+    if review_set.model in GOLDIN_MODELS and review_set.model != "goldin-5.2b":
+        limits.enforce(
+            len(reviewed),
+            limits.MAX_STUDENTS_WITH_OWN_VARIANCE,
+            "students for Goldin and Ashley's models 5.1a and 5.1b",
+            fix="Use the model goldin-5.2b or the default model.",
+        )
     graded = np.count_nonzero(~np.isnan(review_set.instructor_grades[reviewed]))
     if review_set.model in GOLDIN_MODELS and graded < limits.MIN_GOLDIN_GRADES:
         raise UnfittableError(

@@ -11,7 +11,11 @@ import zipfile
 import pytest
 
 from benchmarks.export_writers import backup, workbook, workshop_xml
+from benchmarks.simulation import simulate_class
 from schemas import limits
+from schemas.errors import LimitError
+from schemas.exports import read_rows
+from schemas.options import load_options
 
 CAPPED_READER = """
 import resource, sys
@@ -80,3 +84,10 @@ def test_is_refused_cheaply(things):
     command, environment = [sys.executable, "-c", CAPPED_READER], os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     done = subprocess.run(command, input=PAST_THE_LIMIT[things](), capture_output=True, env=environment)
     assert things in done.stdout.decode(), done.stderr.decode()
+
+
+def test_the_models_with_a_variance_for_each_student_refuse_a_large_class():
+    rows = simulate_class(2100, criteria=1, instructor_grades=5).rows
+    with pytest.raises(LimitError, match="2,000 students"):
+        read_rows(rows, load_options({"model": "goldin"}))
+    assert len(read_rows(rows, load_options({"model": "goldin-5.2b"})).review_sets) == 1

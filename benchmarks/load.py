@@ -112,6 +112,10 @@ def idle(service, runs, students):
     click.echo(f"  beyond the report's fit.seconds: {spread(seconds - sampling)}")
     click.echo(f"  beyond the whole analysis: {spread(seconds - [analysing[each] for each in whole])}")
     click.echo(f"  {(database_bytes(service) - size) / runs / 1000:,.0f} kB stored for each")
+    for kind in ("json", "html", "csv", "gradebook"):
+        started = time.perf_counter()
+        service.tenant.request("GET", f"/v1/analyses/{analysis_id}/report?format={kind}").raise_for_status()
+        click.echo(f"  the report as {kind}: {1000 * (time.perf_counter() - started):.0f} ms")
     for command in service.commands:
         megabytes = sum(process.memory_full_info().pss for process in command.processes()) / 1e6
         click.echo(f"  peerlens {command.arguments[0]} holds {megabytes:.0f} MB between jobs")

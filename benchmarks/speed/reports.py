@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.export_writers import WRITERS, simulate_reviews
 from benchmarks.simulation import simulate_class, to_csv
 from benchmarks.speed.command import PEERLENS, peak_megabytes_of, seconds_of
 
 SEED = 77
+OUTPUTS = {"gradebook": "grades.csv", "reviews": "reviews.csv", "student-pages": "pages"}
 _WORTH_REPEATING_SECONDS = 20
 
 
@@ -49,6 +51,7 @@ def ranked(students):
 CASES = {
     **{str(size): (lambda size=size: rated(size), None) for size in (60, 300, 600, 1500, 10_000, 30_000)},
     "20-criteria": (lambda: rated(60, criteria=20), None),
+    "50-criteria": (lambda: rated(60, criteria=50), None),
     "all-review-all": (lambda: rated(60, reviews=59), None),
     "uneven": (lambda: uneven(300), None),
     "half-filled": (lambda: rated(300, half_filled=0.6), None),
@@ -62,18 +65,23 @@ CASES = {
         for model in ("bayesrank", "bayerank")
         for size in (60, 600)
     },
+    **{
+        f"{reader}-{size}": (lambda size=size, write=write: write(simulate_reviews(size)), None)
+        for reader, write in WRITERS.items()
+        for size in (60, 600)
+    },
 }
 
 
-def measure(export, model, folder):
-    """The median of three runs, or the one watched run where that is long."""
-    output = folder / "reports" / export.stem
-    output.mkdir(parents=True)
-    command = [PEERLENS, "report", export, "--output", f"{output}/", *(["--model", model] if model else [])]
-    megabytes, seconds = peak_megabytes_of(*command)
-    if seconds < _WORTH_REPEATING_SECONDS:
-        seconds = float(np.median([seconds_of(*command) for _ in range(3)]))
-    fits = [json.loads(path.read_bytes())["fit"] for path in output.glob("*.json")]
+def measure(export, model, outputs, runs):
+    """The median of the runs, or the one watched run where that is long."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [PEERLENS, "report", export, "--output", folder, *(["--model", model] if model else [])]
+        command += [word for output in outputs for word in (f"--{output}", Path(folder, OUTPUTS[output]))]
+        megabytes, seconds = peak_megabytes_of(*command)
+        if seconds < _WORTH_REPEATING_SECONDS:
+            seconds = float(np.median([seconds_of(*command) for _ in range(runs)]))
+        fits = [json.loads(path.read_bytes())["fit"] for path in Path(folder).glob("*.json")]
     return {
         "seconds": round(seconds, 2),
         "megabytes": round(megabytes),
@@ -88,17 +96,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=", ".join(CASES))
     parser.add_argument("--data", type=Path, nargs="+", default=[], help="real exports, timed instead")
+    parser.add_argument("--also", nargs="+", choices=OUTPUTS, default=[], help="beside the JSON and the page")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--keep", type=Path, help="a folder for the simulated exports")
     arguments = parser.parse_args()
     print("--help", round(np.median([seconds_of(PEERLENS, "--help") for _ in range(5)]), 2), flush=True)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for export in arguments.data:
-            print(export.name, measure(export, None, folder), flush=True)
+    for export in arguments.data:
+        print(export.name, measure(export, None, arguments.also, arguments.runs), flush=True)
+    with tempfile.TemporaryDirectory() as folder:
         for case in arguments.cases or ([] if arguments.data else CASES):
             make, model = CASES[case]
-            export = folder / f"{case}.csv"
+            export = Path(arguments.keep or folder, case)
             export.write_bytes(make())
-            print(case, measure(export, model, folder), flush=True)
+            print(case, measure(export, model, arguments.also, arguments.runs), flush=True)
 
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ PROGRAM = Path(__file__).with_name("ratings.stan")
 # Gamma priors of standard deviations, as shares of the scores' own: means 2/3, 2/3 and 1/2.
 DEVIATION_SHAPE = 2.0
 DEVIATION_RATES = (3.0, 3.0, 4.0)  # proficiency, error, leniency
-# Of the LKJ priors. At 2, chance correlations with the sum made small classes too sure of their totals.
-CORRELATION_SHAPE = 6.0
+# Of the LKJ priors. At 6, a criterion that reviewers guess at was shrunk to look like the others.
+CORRELATION_SHAPE = 2.0
 
 
 @dataclass(frozen=True)

@@ -168,3 +168,12 @@ def test_a_roster_gives_teams_their_members_and_self_ratings(report_on):
     assert [member["id"] for member in by_id(report["students"])["t1"]["members"]] == ["p01", "p06", "p11"]
     assert [student["review_count"] for student in report["students"]] == [12] * 5
     assert report["self_bias"]["low"] > 0
+
+
+def test_self_ratings_at_the_ceiling_are_not_said_to_lie_beyond_it(sampler):
+    rows = simulate_class(20, criteria=1, level=6).rows
+    rows = [row | {"score": 7} if row["role"] == "self" else row for row in rows]
+    findings = analyse(read_rows(rows).review_sets[0], sampler)["findings"]
+    messages = {finding["code"]: finding["message"] for finding in findings}
+    assert messages["class_self_bias"] == "On average, students rate their own work above their peers' view."
+    assert "self_ratings_at_ceiling" in messages

@@ -84,13 +84,15 @@ def _cannot_be_told(review_set: ReviewSet, scores_vary: bool) -> Finding:
 
 def _class_findings(overall: Estimate | None, ratings: SelfRatings) -> list[Finding]:
     findings = []
+    at_top = float(np.mean((ratings.scores >= ratings.high)[~np.isnan(ratings.scores)]))
     if overall is not None and (overall["low"] > 0 or overall["high"] < 0):
         side = "above" if overall["mean"] > 0 else "below"
         gap = f"{abs(overall['mean']):,.1f}" if abs(overall["mean"]) >= 1 else f"{abs(overall['mean']):.2g}"
-        message = f"On average, students rate their own work {gap} points {side} their peers' view."
+        # At the ceiling the estimate is more than the ratings themselves can show.
+        amount = "" if at_top >= _PILED_UP_SHARE else f"{gap} points "
+        message = f"On average, students rate their own work {amount}{side} their peers' view."
         action = "Nothing to correct: self-ratings do not count towards proficiency or grades."
         findings.append(Finding("class_self_bias", "info", message, action))
-    at_top = float(np.mean((ratings.scores >= ratings.high)[~np.isnan(ratings.scores)]))
     if at_top >= _PILED_UP_SHARE:
         message = (
             f"{at_top:.0%} of self-ratings are the top score, so self-bias includes how much higher they "

@@ -10,7 +10,7 @@ import psutil
 from benchmarks.simulation import simulate_class
 from schemas import limits
 from tests.deployment import WEB, Deployment, export
-from tests.schemas.exports.test_limits import PAST_THE_LIMIT
+from tests.schemas.reading.test_limits import PAST_THE_LIMIT
 
 MEMORY_BYTES = 2 << 30  # of each web process
 MOOC_STUDENTS = 30_000

@@ -6,7 +6,7 @@ import resource
 import click
 
 from benchmarks import export_writers
-from schemas.exports import read_export
+from schemas.reading.exports import read_export
 
 MILLION_RATINGS_STUDENTS = 92_700  # 3.6 reviews each, of 3 criteria
 

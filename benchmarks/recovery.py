@@ -6,8 +6,8 @@ from collections import defaultdict
 import numpy as np
 
 from benchmarks.simulation import simulate_class
-from schemas.exports import read_rows
 from schemas.options import load_options
+from schemas.reading.exports import read_rows
 from stan_models.fit_process import FitProcess
 from worker.analysis.report import analyse
 

@@ -8,19 +8,19 @@ import numpy as np
 from marshmallow import Schema, ValidationError, fields, post_load, validate
 
 from schemas import limits
-from schemas.building.account import with_counts
-from schemas.building.fitness import require_fittable
-from schemas.building.instructor import (
+from schemas.errors import InputError
+from schemas.findings import Finding, count_of
+from schemas.option_fields import IdField, ScaleField
+from schemas.reading.building.account import with_counts
+from schemas.reading.building.fitness import require_fittable
+from schemas.reading.building.instructor import (
     converted,
     fit_scale,
     inferred_scale_finding,
     scale_of_grades,
     sole_weight,
 )
-from schemas.cells import quoted
-from schemas.errors import InputError
-from schemas.findings import Finding, count_of
-from schemas.option_fields import IdField, ScaleField
+from schemas.reading.cells import quoted
 from schemas.review_set import HIDDEN, Mask, Rankings, Reviews, ReviewSet, Scale
 from schemas.review_set_edits import keep_only, without_student
 

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from marshmallow import EXCLUDE, Schema, ValidationError, fields, post_load, validate
 
 from schemas import limits
-from schemas.cells import as_text, clean, listing, parse_number, quoted, words
 from schemas.errors import InputError
-from schemas.grid import decode, parse_csv
-from schemas.json_text import parse_json
+from schemas.reading.cells import as_text, clean, listing, parse_number, quoted, words
+from schemas.reading.grid import decode, parse_csv
+from schemas.reading.json_text import parse_json
 from schemas.review_set import Person, Scale
 
 TABLE_COLUMNS = (

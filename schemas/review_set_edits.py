@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from schemas.building.account import reviews_done, with_counts
+from schemas.reading.building.account import reviews_done, with_counts
 from schemas.review_set import HIDDEN, Calibrations, Mask, Rankings, Reviews, ReviewSet
 
 Part = TypeVar("Part", Reviews, Rankings, Calibrations)
@@ -44,7 +44,7 @@ def keep_only(review_set: ReviewSet, peer: Mask, own: Mask, places: Mask) -> Rev
 def without_student(review_set: ReviewSet, student_id: str) -> ReviewSet:
     """Erases a student: their id, the reviews they received and gave, their grade and their roster entry.
 
-    What is left may be too little to fit; `schemas.building.fitness.require_fittable` tells.
+    What is left may be too little to fit; `schemas.reading.building.fitness.require_fittable` tells.
     """
     authors = np.array([id_ != student_id for id_ in review_set.authors], bool)
     reviewers = np.array([id_ != student_id for id_ in review_set.reviewers], bool)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.simulation import simulate_class
-from schemas.exports import read_rows
 from schemas.options import load_options
+from schemas.reading.exports import read_rows
 
 RUBRICS = {
     "collinear": {"criteria": 4, "proficiency_correlation": 0.9},

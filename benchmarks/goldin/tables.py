@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from schemas.exports import read_export
 from schemas.options import Options
+from schemas.reading.exports import read_export
 from stan_models.fit_process import FitProcess
 from worker.analysis.goldin import analyse_goldin
 

@@ -18,7 +18,7 @@ from benchmarks.grades.scoring import (
     with_interval,
 )
 from schemas.errors import InputError
-from schemas.exports import read_export
+from schemas.reading.exports import read_export
 from worker.analysis.grades.consensus import find_consensus
 
 REVEALED = (0, 5, 10)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from schemas.exports import read_export
+from schemas.reading.exports import read_export
 from stan_models.fit_process import FitProcess
 from worker.analysis.rankings import analyse_rankings
 

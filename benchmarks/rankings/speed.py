@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchmarks.rankings.simulation import simulate_rankings
-from schemas.exports import read_rows
 from schemas.options import Options
+from schemas.reading.exports import read_rows
 from stan_models.fit_process import FitProcess
 from worker.analysis.rankings.fits import fit_class
 

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.simulation import simulate_class
 from benchmarks.speed.command import PEERLENS, seconds_of
 from benchmarks.speed.peer_main import CHAINS, DRAWS, WARMUP
-from schemas.exports import read_export
+from schemas.reading.exports import read_export
 from stan_models.convergence import MIN_ESS
 from stan_models.diagnostics import bulk_ess
 from stan_models.fit_process import FitProcess

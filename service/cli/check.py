@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from schemas.cells import listing
+from schemas.reading.cells import listing
 from service.cli.export_options import Flags, export_options
 from service.pages.wording import printable
 

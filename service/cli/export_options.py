@@ -16,7 +16,7 @@ from schemas.errors import InputError
 from schemas.options import OPTION_NAMES, OptionsSchema
 
 if TYPE_CHECKING:
-    from schemas.exports import Export
+    from schemas.reading.exports import Export
 
 Command = Callable[..., Any]
 
@@ -59,7 +59,7 @@ class Flags:
 
     def read(self, file: Path) -> "Export":
         # Imported late, so that a command can start the fit process first.
-        from schemas.exports import read_export
+        from schemas.reading.exports import read_export
 
         return read_export(_read(file), overrides=self.overrides())
 

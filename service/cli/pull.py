@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import click
 
+from schemas.api.lms import PULL_OPTIONS, SYSTEMS, TOKEN_PATTERN
 from schemas.errors import InputError
-from schemas.exports import Export, Refusal
-from schemas.lms import PULL_OPTIONS, SYSTEMS, TOKEN_PATTERN
 from schemas.options import OPTION_NAMES, Options, load_options
+from schemas.reading.exports import Export, Refusal
 from service.cli.export_options import BadInput, Flags, option_flags
 from service.cli.report_output import Destination, output_options
 from service.cli.report_run import report_on

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from schemas.exports import Export
+from schemas.reading.exports import Export
 from schemas.report.document import Report
 from schemas.review_set import ReviewSet
 from service.cli.export_options import BadInput, bad_input_exits

@@ -18,11 +18,11 @@ from schemas.api.tenant import (
     RotationSchema,
     TenantSchema,
 )
-from schemas.cells import clean
-from schemas.grid import decode
-from schemas.json_text import parse_json
 from schemas.option_fields import load_or_refuse
 from schemas.options import OptionsSchema
+from schemas.reading.cells import clean
+from schemas.reading.grid import decode
+from schemas.reading.json_text import parse_json
 from service.cli.stored import checked_store
 from service.page_links import link_to_page
 from service.tenants import issued_key, new_tenant, tenant_view

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from schemas.lms import ConnectionChangeSchema, ConnectionListSchema, ConnectionSchema
+from schemas.api.lms import ConnectionChangeSchema, ConnectionListSchema, ConnectionSchema
 from service.web.access import caller, requires_key
 from service.web.blueprint import Blueprint
 from service.web.context import public_url, settings, store

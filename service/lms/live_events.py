@@ -6,7 +6,7 @@ import jwt
 from flask import request
 from marshmallow import ValidationError
 
-from schemas.lms import EventMetadataSchema
+from schemas.api.lms import EventMetadataSchema
 from service.lms.key_sets import KeySetError, verified_claims
 from service.web.access import open_route
 from service.web.blueprint import Blueprint

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from schemas.lms import PullSchema, WatchListSchema, WatchSchema
+from schemas.api.lms import PullSchema, WatchListSchema, WatchSchema
 from service.web.access import caller, requires_key
 from service.web.blueprint import Blueprint
 from service.web.context import store

@@ -8,10 +8,10 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from werkzeug.datastructures import MultiDict
 
-from schemas.cells import parse_number, quoted
 from schemas.corrections import Corrections, CorrectionsSchema, ExcludedReview
 from schemas.errors import InputError
 from schemas.option_fields import load_or_refuse
+from schemas.reading.cells import parse_number, quoted
 from schemas.review_set import ReviewSet
 
 

@@ -7,9 +7,9 @@ from typing import Any
 from flask import Response, request
 
 from schemas.errors import InputError
-from schemas.exports import Export, Refusal, read_export
 from schemas.limits import MAX_BODY_BYTES
 from schemas.options import OptionsSchema, load_options
+from schemas.reading.exports import Export, Refusal, read_export
 from schemas.review_set import ReviewSet
 from service.lti.pages import fragment, framed, page, page_blueprint, see_other
 from service.lti.visitors import COURSE_PREFIX, Visitor, for_instructors, for_members

@@ -10,7 +10,7 @@ import jwt
 from flask import Response, request, url_for
 from marshmallow import ValidationError
 
-from schemas.lti import LaunchSchema, has_course_role
+from schemas.api.lti import LaunchSchema, has_course_role
 from service.lms.key_sets import KeySetError, verified_claims
 from service.lti.pages import page, page_blueprint, see_other, set_cookie
 from service.lti.tool import tool_urls

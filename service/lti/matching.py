@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from schemas.lti import Learner
+from schemas.api.lti import Learner
 from schemas.review_set import Person
 
 # Shorter numbers are as likely to be an export's own row numbers.

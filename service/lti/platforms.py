@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from schemas.lti import (
+from schemas.api.lti import (
     CourseLinkListSchema,
     CourseLinkSchema,
     InvitationSchema,

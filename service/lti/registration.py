@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from flask import Response, jsonify, request
 
-from schemas.lti import TOOL_CONFIGURATION, OpenIdConfigurationSchema, RegisteredSchema
+from schemas.api.lti import TOOL_CONFIGURATION, OpenIdConfigurationSchema, RegisteredSchema
 from service.lti.pages import fragment, page_blueprint
 from service.lti.tool import CANVAS_CUSTOM_FIELDS, SCOPES, tool_urls
 from service.web.access import open_route

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from schemas.lti import LINE_ITEM_SCOPE, MEMBERS_SCOPE, SCORE_SCOPE
+from schemas.api.lti import LINE_ITEM_SCOPE, MEMBERS_SCOPE, SCORE_SCOPE
 from service.web.context import public_url
 
 SCOPES = (MEMBERS_SCOPE, LINE_ITEM_SCOPE, SCORE_SCOPE)

@@ -8,7 +8,7 @@ import flask_smorest
 from marshmallow import RAISE, Schema, ValidationError
 from webargs.flaskparser import FlaskParser
 
-from schemas.json_text import parse_json
+from schemas.reading.json_text import parse_json
 from service.web.bodies import read_body
 
 View = TypeVar("View", bound=Callable[..., Any])

@@ -6,7 +6,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from werkzeug.routing import BaseConverter, ValidationError
 
-from schemas.cells import clean
+from schemas.reading.cells import clean
 
 
 class OpaqueConverter(BaseConverter):

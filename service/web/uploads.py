@@ -7,8 +7,8 @@ from typing import Any
 
 from schemas.api.analyses import AcceptedSchema
 from schemas.errors import InputError
-from schemas.exports import Export, read_export
 from schemas.options import load_options
+from schemas.reading.exports import Export, read_export
 from service.web.access import Caller, forbidden
 from service.web.analysis_status import status_of
 from service.web.context import store

@@ -6,7 +6,7 @@ from schemas.corrections import CorrectionsSchema, apply_corrections, check_corr
 from schemas.errors import InputError
 from schemas.review_set import Scale
 from schemas.review_set_codec import dump_review_set
-from tests.schemas.reading import CLASS, findings, grades, ranks, read, scores
+from tests.schemas.reading_steps import CLASS, findings, grades, ranks, read, scores
 
 GRADED = CLASS + "a,t,instructor,,6\nb,t,instructor,,8\n"
 

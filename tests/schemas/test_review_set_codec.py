@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from schemas.review_set_codec import dump_review_set, load_review_set
-from tests.schemas.reading import read
+from tests.schemas.reading_steps import read
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.csv"))
 

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from schemas.exports import read_export
+from schemas.reading.exports import read_export
 from service.app import create_app
 from tests.service.tenants import NEVER_REQUESTED, Tenant, class_csv, finish_jobs
 from worker.analysis.report import analyse

@@ -24,7 +24,7 @@ NUMBERS = count()
 
 DIE_BETWEEN_COMMIT_AND_ENQUEUE = """
 import os, sys
-from schemas.exports import read_export
+from schemas.reading.exports import read_export
 from worker.settings import load_settings
 from worker.store.database import Store
 from worker.store.submissions import pack, submit

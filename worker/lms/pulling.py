@@ -6,8 +6,8 @@ from typing import Protocol
 from urllib.parse import urlsplit
 
 from schemas.errors import InputError
-from schemas.exports import read_export
 from schemas.options import Options
+from schemas.reading.exports import read_export
 from schemas.review_set import ReviewSet
 from worker.lms.canvas import CanvasCourse
 from worker.lms.moodle import MoodleCourse

@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 from schemas.errors import InputError
-from schemas.json_text import parse_json
 from schemas.limits import MAX_BODY_BYTES
+from schemas.reading.json_text import parse_json
 from worker.outbound.addresses import check_url, is_allowed
 from worker.outbound.door import OutboundError, Reply, send
 from worker.settings import Settings

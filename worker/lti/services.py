@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 from marshmallow import Schema, ValidationError
 
+from schemas.api.lti import LINE_ITEM_SCOPE, MEMBERS_SCOPE, SCORE_SCOPE, Learner, MembersSchema
 from schemas.errors import InputError
-from schemas.lti import LINE_ITEM_SCOPE, MEMBERS_SCOPE, SCORE_SCOPE, Learner, MembersSchema
 from worker.lms.site import RecordError, Site, SiteError, check_secure_url, json_of, records, unexpected_reply
 from worker.lti.tool_key import sign
 from worker.outbound.door import OutboundError, Reply, send

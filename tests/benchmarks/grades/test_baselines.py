@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.grades.baselines import baseline_grades, complete_totals, vancouver
 from benchmarks.grades.classes import simulated_review_set
-from schemas.exports import read_rows
+from schemas.reading.exports import read_rows
 
 
 def test_open_edx_rounds_the_median_up():

@@ -5,10 +5,10 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks.export_writers import WRITERS, simulate_reviews
-from schemas.exports import read_export
+from schemas.reading.exports import read_export
 from schemas.review_set_codec import dump_review_set
 from service.cli import main
-from tests.schemas.reading import CLASS
+from tests.schemas.reading_steps import CLASS
 from worker.store.analyses import get_analysis, load_input
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.lti import Learner
+from schemas.api.lti import Learner
 from schemas.review_set import Person
 from service.lti.matching import AMBIGUOUS, CONTRADICTED, NOT_FOUND, match
 

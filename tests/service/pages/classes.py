@@ -8,8 +8,8 @@ from html.parser import HTMLParser
 import numpy as np
 
 from benchmarks.simulation import simulate_class
-from schemas.exports import read_rows
 from schemas.options import load_options
+from schemas.reading.exports import read_rows
 from worker.analysis.report import analyse
 
 HOSTILE_NAMES = {

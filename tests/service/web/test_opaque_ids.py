@@ -2,7 +2,7 @@ from flask import Flask, url_for
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.cells import clean
+from schemas.reading.cells import clean
 from service.web.opaque_ids import OpaqueConverter, OpaquePathConverter, keep_encoded_slashes
 
 PIECES = st.sampled_from(["/", "%2F", "%", "+", " ", "?", "#", "\n", ";", "of", "é"]) | st.characters(

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg, stats
 
 from benchmarks.simulation import simulate_class
-from schemas.exports import read_rows
+from schemas.reading.exports import read_rows
 from stan_models.ratings.compression import compress
 from stan_models.ratings.moments import estimate_variances
 from stan_models.ratings.problem import Problem

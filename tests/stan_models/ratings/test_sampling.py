@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.simulation import simulate_class
-from schemas.exports import read_rows
+from schemas.reading.exports import read_rows
 from stan_models.ratings import sampling
 from stan_models.ratings.compression import compress
 from worker.analysis.ratings.fit import ratings_to_fit

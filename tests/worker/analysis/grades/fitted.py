@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from benchmarks.grades.classes import simulated_review_set
-from schemas.exports import read_rows
 from schemas.options import load_options
+from schemas.reading.exports import read_rows
 from worker.analysis.grades import rating_grades_part
 from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.ratings.fit import fit_ratings

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.grades.classes import rescored, without
-from schemas.exports import read_rows
+from schemas.reading.exports import read_rows
 from schemas.report.grading import GradingSchema
 from schemas.review_set import Scale
 from tests.worker.analysis.grades.fitted import codes, fit, fit_rows, rmse, simulated, table

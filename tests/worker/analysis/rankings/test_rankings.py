@@ -9,8 +9,8 @@ from scipy.stats import spearmanr
 from benchmarks.rankings.simulation import simulate_rankings
 from benchmarks.rankings.slope import links_claimed
 from schemas.errors import InputError
-from schemas.exports import read_rows
 from schemas.options import load_options
+from schemas.reading.exports import read_rows
 from worker.analysis.rankings import analyse_rankings
 from worker.analysis.report import analyse
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from schemas.exports import read_rows
 from schemas.options import load_options
+from schemas.reading.exports import read_rows
 from worker.analysis.ratings.posterior import RatingPosterior
 
 DRAWS = 400

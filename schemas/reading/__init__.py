@@ -1,0 +1,1 @@
+"""File reading: bytes -> grid -> table -> review set. `exports.read_export` runs it all."""

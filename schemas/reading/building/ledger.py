@@ -1,0 +1,38 @@
+"""What reading noticed and set aside. Messages hold no student's id, so that erasing one is complete."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from schemas.findings import Finding, Severity, count_of
+from schemas.review_set import Indexes
+
+if TYPE_CHECKING:
+    from schemas.reading.building.entries import Entries
+
+MOST_LISTED = 200
+
+
+def listed_rows(rows: Indexes) -> tuple[int, ...]:
+    return tuple(np.unique(rows[rows > 0])[:MOST_LISTED].tolist())
+
+
+@dataclass
+class Ledger:
+    findings: list[Finding] = field(default_factory=list)
+    set_aside: list[dict[str, Any]] = field(default_factory=list)
+
+    def note(self, code: str, severity: Severity, message: str, action: str, **about: Any) -> None:
+        self.findings.append(Finding(code, severity, message, action, **about))
+
+    def discard(
+        self, entries: "Entries", code: str, reason: str, action: str, severity: Severity = "action"
+    ) -> None:
+        """Records that `entries` are left out. `reason` completes 'set aside: ...'."""
+        if not len(entries):
+            return
+        rows = listed_rows(entries.row)
+        self.set_aside.append({"code": code, "reason": reason, "count": len(entries), "rows": list(rows)})
+        message = f"Set aside {count_of(len(entries), 'score')} {reason}."
+        self.note(code, severity, message, action, rows=rows, **entries.concerned())

@@ -1,0 +1,88 @@
+"""From the bytes of any export to one review set per assignment."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from schemas import limits
+from schemas.errors import InputError, UnfittableError
+from schemas.options import Options
+from schemas.reading.building import build_review_set
+from schemas.reading.building.selection import assignments
+from schemas.reading.cells import quoted
+from schemas.reading.recognition import Reading, read_content, read_records
+from schemas.review_set import ReviewSet
+
+
+@dataclass(frozen=True)
+class Refusal:
+    course: str | None
+    assignment: str | None
+    error: InputError
+
+    def describe(self) -> dict[str, Any]:
+        """As schemas.report.dry_run.RefusalSchema."""
+        error = {name: getattr(self.error, name) for name in ("code", "problem", "fix", "row", "column")}
+        return {"course": self.course, "assignment": self.assignment, **error}
+
+
+@dataclass(frozen=True)
+class Export:
+    review_sets: tuple[ReviewSet, ...]
+    refused: tuple[Refusal, ...]
+    options: Options  # as in effect, with a JSON body's own
+
+    def account(self) -> dict[str, Any]:
+        """As schemas.report.dry_run.DryRunSchema."""
+        understood = [
+            {
+                "course": review_set.course,
+                "assignment": review_set.assignment,
+                "round": review_set.round,
+                "model": review_set.model,
+                "rubric": [asdict(criterion) for criterion in review_set.rubric],
+                "instructor_scale": review_set.instructor_scale and asdict(review_set.instructor_scale),
+                "input": review_set.account,
+                "findings": [asdict(finding) for finding in review_set.findings],
+            }
+            for review_set in self.review_sets
+        ]
+        return {"assignments": understood, "refused": [refusal.describe() for refusal in self.refused]}
+
+
+def read_export(
+    content: bytes, options: Options | None = None, *, overrides: Mapping[str, Any] | None = None
+) -> Export:
+    """A JSON body's keys win over `options`; `overrides`, such as flags or a query, win over both."""
+    limits.enforce(len(content), limits.MAX_BODY_BYTES, "bytes")
+    return _build(read_content(content, options or Options(), overrides or {}))
+
+
+def read_rows(rows: Sequence[Mapping[str, Any]], options: Options | None = None) -> Export:
+    return _build(read_records(rows, options or Options()))
+
+
+def _build(reading: Reading) -> Export:
+    if not len(reading.table):
+        raise InputError(
+            "The file has no reviews.",
+            fix="Export it again once peers have reviewed.",
+            code="no_peer_reviews",
+        )
+    built, refused = [], []
+    for course, assignment, table in assignments(reading.table, reading.options):
+        try:
+            built.append(build_review_set(course, assignment, table, reading.format, reading.options))
+        except UnfittableError as error:
+            refused.append(Refusal(course, assignment, error))
+    if built:
+        return Export(tuple(built), tuple(refused), reading.options)
+    first = refused[0]
+    if len(refused) == 1:
+        raise first.error
+    raise InputError(
+        f"None of the file's {len(refused)} assignments can be analysed. "
+        f"In {quoted(first.assignment or first.course or '')}: {first.error.problem}",
+        fix=first.error.fix,
+        code=first.error.code,
+    )

@@ -1,0 +1,76 @@
+import json
+
+import pytest
+
+from benchmarks.export_writers import canvas_bundle
+from tests.schemas.reading_steps import findings, grades, read, refusal, scores
+
+REVIEWS = [("1", "2", [4, 5, 6]), ("2", "3", [1, 2, 3]), ("3", "1", [7, 7, 7])]
+EXPECTED = {(author, reviewer): given for author, reviewer, given in REVIEWS}
+
+
+@pytest.fixture
+def bundle():
+    return canvas_bundle(REVIEWS)
+
+
+def add(bundle, **changes):
+    assessments = bundle["rubric"]["assessments"]
+    assessments.append(json.loads(json.dumps(assessments[0])) | {"id": 100 + len(assessments)} | changes)
+    return assessments[-1]
+
+
+def test_leaves_out_other_assignments_provisional_grades_and_departed_students(bundle):
+    add(bundle, rubric_association_id=41, assessor_id=3)
+    add(bundle, artifact_type="ModeratedGrading::ProvisionalGrade", assessment_type="provisional_grade")
+    add(bundle, artifact_id=999)
+    review_set = read(json.dumps(bundle))
+    assert (review_set.course, review_set.assignment, scores(review_set)) == ("2", "5", EXPECTED)
+    assert "1 assessment" in findings(review_set)["unknown_submission"].message
+
+
+def test_blank_points_are_missing_and_invalid_ones_set_aside(bundle):
+    first, second, _ = add(bundle, assessor_id=3)["data"]
+    del first["points"]
+    second["points"] = 70
+    review_set = read(json.dumps(bundle))
+    assert (scores(review_set)["1", "3"], findings(review_set)["off_scale"].reviewers) == (
+        [None, None, 6],
+        ("3",),
+    )
+
+
+def test_a_groups_copies_count_once(bundle):
+    bundle["submissions"].append({"id": 94, "user_id": 4})
+    for submission in bundle["submissions"][::3]:
+        submission["group"] = {"id": 8, "name": "Owls"}
+    add(bundle, artifact_id=94)
+    review_set = read(json.dumps(bundle))
+    assert (review_set.authors, len(review_set.peer), review_set.findings) == (("2", "3", "group-8"), 3, ())
+    assert [person.id for person in review_set.roster if person.team == "group-8"] == ["1", "4"]
+
+
+def test_roles_completion_and_canvass_own_grade(bundle):
+    add(bundle, assessment_type="grading", assessor_id=50)
+    add(bundle, assessment_type="self_assessment", assessor_id=1)
+    bundle["assignment"]["rubric"][2]["ignore_for_scoring"] = True
+    bundle["submissions"][0] |= {"score": 12.5, "user": {"name": "Ann"}}
+    bundle["submissions"].append({"id": 94, "user_id": 4, "submitted_at": None})
+    bundle["peer_reviews"] = [{"asset_id": 91, "assessor_id": 2}, {"asset_id": 91, "assessor_id": 3}]
+    review_set = read(json.dumps(bundle), assignment="Essay")
+    assert (grades(review_set), review_set.lms_grades, len(review_set.own)) == ({"1": 9}, {"1": 12.5}, 1)
+    assert (review_set.assignment, review_set.reviews_assigned.tolist()) == ("Essay", [1, 1, 2])
+    assert (review_set.roster[0].name, review_set.roster[3].submitted) == ("Ann", False)
+
+
+@pytest.mark.parametrize(
+    ("rubric", "code"),
+    [
+        (None, "no_rubric"),
+        ({"id": 1}, "malformed_export"),
+        ({"assessments": []}, "no_peer_reviews"),
+        ([1], "malformed_export"),
+    ],
+)
+def test_an_empty_result_is_explained(bundle, rubric, code):
+    assert refusal(json.dumps(bundle | {"rubric": rubric})).code == code

@@ -53,7 +53,7 @@ class Faults:
         self._kill_one(self._service.find(*FIT_WORKER))
 
     def kill_callback_worker(self):
-        self._kill_one(self._service.find("worker.main", "chores"))
+        self._kill_one(self._service.find("worker.process.main", "chores"))
 
     def kill_fit_process(self):
         self._kill_one(self._service.fit_processes())

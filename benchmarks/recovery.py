@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.simulation import simulate_class
 from schemas.options import load_options
 from schemas.reading.exports import read_rows
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.report import analyse
 
 

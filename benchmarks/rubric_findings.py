@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.goldin.classes import GRADE_PER_POINT, GradedClass, graded_class
 from benchmarks.grades.posteriors import print_table
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.ratings.fit import fit_ratings
 from worker.analysis.rubric import rubric_part
 

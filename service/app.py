@@ -30,7 +30,7 @@ from service.web.rate_limit import RateLimiter
 from service.web.request_log import register_request_log
 from service.web.responses import add_default_headers
 from service.web.turns import register_large_request_limit
-from worker.runtime import connect
+from worker.process.connections import connect
 from worker.settings import Settings
 
 RESOURCES = (exports, analyses, courses, corrections, links, callbacks, keys, tenant, erasure, health)

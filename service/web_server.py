@@ -14,9 +14,9 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from gunicorn.workers.gthread import ThreadWorker
 
-from worker.logs import configure_logging
+from worker.process.logs import configure_logging
+from worker.process.shutdown import interrupt_when_orphaned
 from worker.settings import Settings, load_settings
-from worker.shutdown import interrupt_when_orphaned
 
 THREADS = 16
 _SECONDS_PER_OPEN_REQUEST = 0.0007

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.fit_process import FitProcess
 from tests.browser import browser  # noqa: F401
 
 settings.register_profile(

@@ -24,11 +24,11 @@ from tests.servers import (
     peerlens_command,
 )
 from tests.waiting import wait_until
-from worker.runtime import connect
+from worker.process.connections import connect
 from worker.settings import load_settings
 
-FIT_WORKER = ("worker.main", "fits")
-FIT_PROCESS = ("stan_models.fit_main",)
+FIT_WORKER = ("worker.process.main", "fits")
+FIT_PROCESS = ("stan_models.runtime.fit_main",)
 WEB = ("service.web_server",)
 
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from benchmarks.goldin.classes import RUBRICS, graded_class
 from benchmarks.goldin.jags import jags_draws
-from stan_models.effort import Effort
-from stan_models.fit_process import FitProcess
 from stan_models.goldin.deviance import dic
 from stan_models.goldin.fit import fit_model
 from stan_models.goldin.models import MODELS
+from stan_models.runtime.effort import Effort
+from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.goldin.ratings import modelled_ratings
 
 BATCHES = 20

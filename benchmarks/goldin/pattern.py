@@ -5,9 +5,9 @@ import argparse
 import numpy as np
 
 from benchmarks.goldin.classes import RUBRICS, graded_class
-from stan_models.fit_process import FitProcess
 from stan_models.goldin.fit import fit_model
 from stan_models.goldin.models import MODELS
+from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.estimates import estimates
 from worker.analysis.goldin.conclusion import CLEAR_LEAD, criteria_are_distinct
 from worker.analysis.goldin.ratings import modelled_ratings

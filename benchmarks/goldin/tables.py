@@ -5,7 +5,7 @@ from pathlib import Path
 
 from schemas.options import Options
 from schemas.reading.exports import read_export
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.goldin import analyse_goldin
 
 

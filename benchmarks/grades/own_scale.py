@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.grades.accuracy import classes_in, is_rated
 from benchmarks.grades.posteriors import print_table
 from benchmarks.grades.scoring import revealing
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.grades.marks import proficiency_grades, rating_grades
 from worker.analysis.rankings import analyse_rankings

@@ -6,7 +6,7 @@ import pickle
 from contextlib import contextmanager
 from pathlib import Path
 
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.ratings.fit import fit_ratings
 
 

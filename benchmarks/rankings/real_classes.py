@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from schemas.reading.exports import read_export
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.rankings import analyse_rankings
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stan_models.bayesrank.design import PRIORS, Design, Draws, arrange
-from stan_models.effort import Effort
+from stan_models.runtime.effort import Effort
 
 QUICK = Effort(warmup=40, draws=200)
 

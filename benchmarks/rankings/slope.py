@@ -6,7 +6,7 @@ from scipy.stats import pearsonr
 from benchmarks.rankings.baselines import borda, ranks_of
 from benchmarks.rankings.simulation import quick_draws, simulate_rankings
 from stan_models.bayesrank.design import BIAS_SLOPE
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.rankings.ordinal import midranks
 from worker.analysis.rankings.self_bias import shows_link
 

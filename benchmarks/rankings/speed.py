@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.rankings.simulation import simulate_rankings
 from schemas.options import Options
 from schemas.reading.exports import read_rows
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.rankings.fits import fit_class
 
 # Students, how many each ranks, classes, and the target in seconds.

@@ -16,11 +16,11 @@ from benchmarks.simulation import simulate_class
 from benchmarks.speed.command import PEERLENS, seconds_of
 from benchmarks.speed.peer_main import CHAINS, DRAWS, WARMUP
 from schemas.reading.exports import read_export
-from stan_models.convergence import MIN_ESS
-from stan_models.diagnostics import bulk_ess
-from stan_models.fit_process import FitProcess
 from stan_models.ratings.problem import Problem
 from stan_models.ratings.sampling import first_effort, sample_ratings
+from stan_models.runtime.convergence import MIN_ESS
+from stan_models.runtime.diagnostics import bulk_ess
+from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.ratings.fit import ratings_to_fit
 
 PEERS = {"jags": "JAGS", "nutpie": "nutpie", "numpyro": "NumPyro"}
@@ -45,7 +45,7 @@ def fit_peerlens(ratings):
     with FitProcess() as process, process.job() as sampler, threadpool_limits(1):
         sample_ratings(ratings, sampler, seed=0)  # loads the program, as the peers' compiling is left out
         default = sample_ratings(ratings, sampler, seed=1)
-        with patch("stan_models.convergence.MAX_ATTEMPTS", 1):
+        with patch("stan_models.runtime.convergence.MAX_ATTEMPTS", 1):
             short = sample_ratings(ratings, sampler, 1, replace(first_effort(5), draws=SHORT_DRAWS))
     return default, short
 

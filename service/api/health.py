@@ -12,7 +12,7 @@ from service.web.access import open_route, requires_metrics_token
 from service.web.blueprint import Blueprint
 from service.web.context import store
 from service.web.metrics import exposition
-from worker.runtime import readiness
+from worker.process.connections import readiness
 from worker.store.tables import Tenant
 
 blueprint = Blueprint("health", __name__, description="For load balancers and monitors.")

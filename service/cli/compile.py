@@ -8,9 +8,9 @@ import click
 
 import stan_models
 from stan_models.bayesrank.fit import compile_sampler
-from stan_models.cache import cache_directory
-from stan_models.errors import FitError
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.cache import cache_directory
+from stan_models.runtime.errors import FitError
+from stan_models.runtime.fit_process import FitProcess
 
 
 @click.command("compile")

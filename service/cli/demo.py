@@ -23,7 +23,7 @@ from service.cli.progress_line import ProgressLine
 from service.cli.report_run import print_report
 from service.tenants import new_tenant
 from worker.outbound.door import OutboundError, send
-from worker.runtime import open_store
+from worker.process.connections import open_store
 from worker.settings import PREFIX, Settings
 from worker.store.tables import FAILED, UNFINISHED
 

@@ -14,7 +14,7 @@ from service.cli.export_options import BadInput, Flags, option_flags
 from service.cli.report_output import Destination, output_options
 from service.cli.report_run import report_on
 from service.pages.wording import printable
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.fit_process import FitProcess
 from worker.lms.pulling import COURSES, LmsCourse, read_bundle, site_address
 from worker.lms.site import Record, RecordError, Site, SiteError
 from worker.settings import SettingsError, load_settings

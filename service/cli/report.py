@@ -6,7 +6,7 @@ import click
 
 from service.cli.export_options import Flags, export_options
 from service.cli.report_output import Destination, output_options
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.fit_process import FitProcess
 
 
 @click.command("report")

@@ -15,8 +15,8 @@ from service.cli.progress_line import ProgressLine
 from service.cli.report_output import STANDARD_OUTPUT, Destination, Target, report_json
 from service.pages.overview import NOT_CONVERGED
 from service.pages.wording import printable
-from stan_models.errors import FitError
-from stan_models.fit_process import FitProcess
+from stan_models.runtime.errors import FitError
+from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.report import analyse
 
 FAILED = 1

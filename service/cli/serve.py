@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from service.cli.stored import checked_store
-from worker.logs import configure_logging
-from worker.supervisor import Child, supervise, worker_children
+from worker.process.logs import configure_logging
+from worker.process.supervisor import Child, supervise, worker_children
 
 _MEMORY_FOLDER = Path("/dev/shm")
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 import click
 
 from schemas.errors import InputError
-from worker.runtime import database_faults_explained, open_store
+from worker.process.connections import database_faults_explained, open_store
 from worker.settings import SettingsError, load_settings
 from worker.store.database import Store
 

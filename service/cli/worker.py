@@ -3,8 +3,8 @@
 import click
 
 from service.cli.stored import checked_store
-from worker.logs import configure_logging
-from worker.supervisor import supervise, worker_children
+from worker.process.logs import configure_logging
+from worker.process.supervisor import supervise, worker_children
 
 
 @click.command()

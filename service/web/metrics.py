@@ -8,7 +8,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from worker.runtime import readiness
+from worker.process.connections import readiness
 from worker.store.database import Store
 from worker.store.health import figures
 

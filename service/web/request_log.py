@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from flask import Flask, Response, g, request
 
 from service.web.metrics import REQUEST_SECONDS
-from worker.logs import logging_ids
+from worker.process.logs import logging_ids
 
 log = logging.getLogger(__name__)
 

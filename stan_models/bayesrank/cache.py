@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from stan_models.cache import cache_directory
+from stan_models.runtime.cache import cache_directory
 
 
 def sampler_directory() -> Path:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 Indexes = NDArray[np.intp]
 

@@ -2,8 +2,8 @@
 
 from stan_models.bayesrank.cache import sampler_directory
 from stan_models.bayesrank.design import PRIORS, Design, Draws
-from stan_models.convergence import Effort, Fit
-from stan_models.sampler import COMPILING, SAMPLING, Sampler
+from stan_models.runtime.convergence import Effort, Fit
+from stan_models.runtime.sampler import COMPILING, SAMPLING, Sampler
 
 _CHAINS = "stan_models.bayesrank.gibbs.chains"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from stan_models.goldin.data import ClassData, Students
 from stan_models.goldin.models import Parameters
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 _BLOCK_CELLS = 1024  # students times dimensions handled at once, to bound memory in a large class
 

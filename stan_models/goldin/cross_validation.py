@@ -7,7 +7,7 @@ import numpy as np
 from stan_models.goldin.conditionals import in_blocks, predict_grades
 from stan_models.goldin.data import Students
 from stan_models.goldin.fit import Posterior, fit_model
-from stan_models.sampler import Array, Sampler
+from stan_models.runtime.sampler import Array, Sampler
 
 FEWEST_GRADES = 5
 FEWEST_EFFECTIVE_DRAWS = 400  # with 100, an influential grade's prediction was off by 0.1 standard deviations

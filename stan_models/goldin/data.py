@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 Students = NDArray[np.intp]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stan_models.goldin.data import ClassData
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stan_models.convergence import (
+from stan_models.goldin.conditionals import StudentDraws, draw_students, in_blocks
+from stan_models.goldin.data import ClassData, Students
+from stan_models.goldin.deviance import Dic, dic
+from stan_models.goldin.models import Model, Parameters, parameters_of, stan_data, starting_point
+from stan_models.runtime.convergence import (
     CHAINS,
     PEOPLE_CHECKED,
     Diagnostics,
@@ -14,11 +18,7 @@ from stan_models.convergence import (
     diagnose,
     until_converged,
 )
-from stan_models.goldin.conditionals import StudentDraws, draw_students, in_blocks
-from stan_models.goldin.data import ClassData, Students
-from stan_models.goldin.deviance import Dic, dic
-from stan_models.goldin.models import Model, Parameters, parameters_of, stan_data, starting_point
-from stan_models.sampler import Sampler
+from stan_models.runtime.sampler import Sampler
 
 EFFORT = Effort(warmup=250, draws=500, target_acceptance=0.85)
 _FIT_STREAM, _STUDENT_STREAM = 51, 52

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from stan_models.goldin.data import ClassData
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ import numpy as np
 from stan_models.ratings.conditional import Conditional, Variances
 from stan_models.ratings.design import Design, multiply
 from stan_models.ratings.moments import plausible_variances
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 KEEP_ALL_UP_TO = 12  # reviewers, blanks, or authors for each level
 MOST_NUMBERS = 100_000  # in the form: PyStan spends 10 µs on each, and every gradient reads them all

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from stan_models.errors import FitError
 from stan_models.ratings.design import Design, multiply, transform
-from stan_models.sampler import Array
+from stan_models.runtime.errors import FitError
+from stan_models.runtime.sampler import Array
 
 _TOLERANCE = 1e-3  # of the squared error summed over all reviewers, in posterior standard deviations
 

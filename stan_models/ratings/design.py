@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 Indexes = NDArray[np.intp]
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from stan_models.ratings.conditional import Variances
 from stan_models.ratings.design import Design, multiply
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 _PRIOR_WEIGHT = 4.0  # observations' worth of a plain guess, which decides when the data cannot
 _SMALLEST_SHARE = 0.03  # of the scores' variance, that any part is taken to have in any direction

@@ -9,7 +9,7 @@ import numpy as np
 from stan_models.ratings.conditional import Variances
 from stan_models.ratings.design import Design, Indexes
 from stan_models.ratings.moments import overall_covariance
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 PROGRAM = Path(__file__).with_name("ratings.stan")
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stan_models.convergence import Diagnostics, Fit, diagnose, people_mixed, until_converged
-from stan_models.effort import CHAINS, Effort
 from stan_models.ratings.compression import compress
 from stan_models.ratings.conditional import Conditional
 from stan_models.ratings.moments import estimate_variances, plausible_variances
 from stan_models.ratings.problem import PROGRAM, Problem, Ratings
-from stan_models.sampler import SAMPLING, Array, Chains, Sampler
+from stan_models.runtime.convergence import Diagnostics, Fit, diagnose, people_mixed, until_converged
+from stan_models.runtime.effort import CHAINS, Effort
+from stan_models.runtime.sampler import SAMPLING, Array, Chains, Sampler
 
 # Of each chain's draws, those carried on to the people. Given the variances their draws are independent.
 PEOPLE_DRAWS = 250

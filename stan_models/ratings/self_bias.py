@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 _SHIFTS = 161
 _CLASS_GRID = 21

@@ -7,7 +7,7 @@ from schemas.reading.exports import read_export
 from service.app import create_app
 from tests.service.tenants import NEVER_REQUESTED, Tenant, class_csv, finish_jobs
 from worker.analysis.report import analyse
-from worker.runtime import open_store
+from worker.process.connections import open_store
 from worker.settings import Settings
 
 

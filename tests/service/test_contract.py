@@ -23,7 +23,7 @@ from schemathesis.specs.openapi.checks import (
 from tests.servers import PostgresServer
 from tests.service.isolation.world import METRICS_TOKEN, World
 from tests.service.tenants import bearer
-from worker.runtime import open_store
+from worker.process.connections import open_store
 from worker.settings import Settings
 from worker.store.columns import now
 from worker.store.database import QUEUES

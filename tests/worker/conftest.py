@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import delete
 
 from tests.servers import PostgresServer
-from worker.runtime import open_store
+from worker.process.connections import open_store
 from worker.settings import Settings
 from worker.store.schema import all_tables
 

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from worker.runtime import open_store
+from worker.process.connections import open_store
 from worker.settings import Settings, SettingsError, load_settings
 
 

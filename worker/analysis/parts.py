@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from schemas.findings import Finding
-from stan_models.convergence import Fit
+from stan_models.runtime.convergence import Fit
 
 Columns = dict[str, Sequence[Any]]
 

@@ -19,7 +19,7 @@ from schemas.report.document import (
 )
 from schemas.report.estimate import INTERVAL_LEVEL
 from schemas.review_set import Floats, ReviewSet, Scale
-from stan_models.sampler import Sampler
+from stan_models.runtime.sampler import Sampler
 from worker.analysis.estimates import estimates, rank_draws
 from worker.analysis.goldin import analyse_goldin
 from worker.analysis.grades import calibrated_grades_part, rating_grades_part

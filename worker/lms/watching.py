@@ -14,7 +14,7 @@ from schemas.review_set_codec import dump_review_set
 from worker.lms.due_work import claimed
 from worker.lms.pulling import COURSES, LmsCourse, read_bundle
 from worker.lms.site import Record, RecordError, Site, SiteError
-from worker.logs import logging_ids
+from worker.process.logs import logging_ids
 from worker.store.database import Store
 from worker.store.lms import (
     Connection,

@@ -5,8 +5,8 @@ import logging
 
 from worker.lms.due_work import claimed
 from worker.lms.site import SiteError
-from worker.logs import logging_ids
 from worker.lti.services import CourseServices
+from worker.process.logs import logging_ids
 from worker.store.database import Store
 from worker.store.lti import LtiCourse, forget_expired
 from worker.store.lti_results import (

@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, case, func, select
 
 from schemas.review_set import ReviewSet
 from schemas.review_set_codec import dump_review_set
-from worker.logs import log_context
+from worker.process.logs import log_context
 from worker.store.analyses import load_input
 from worker.store.assignments import find_assignment, standing_analysis
 from worker.store.columns import new_id

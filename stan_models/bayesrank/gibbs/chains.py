@@ -10,7 +10,15 @@ import numpy as np
 from stan_models.bayesrank.design import BIAS_MEAN, CLASS_LEVEL, PRIORS, Design, Draws, Priors, arrange
 from stan_models.bayesrank.gibbs.state import starting_state
 from stan_models.bayesrank.gibbs.sweeps import run_chain
-from stan_models.convergence import CHAINS, Diagnostics, Effort, Fit, diagnose, harder, until_converged
+from stan_models.runtime.convergence import (
+    CHAINS,
+    Diagnostics,
+    Effort,
+    Fit,
+    diagnose,
+    harder,
+    until_converged,
+)
 
 # A small class can split into camps, either of which may be the accurate one. Chains cross between the
 # two seldom, but sweeps are cheap there.

@@ -9,7 +9,7 @@ from stan_models.bayesrank.design import Design
 from stan_models.bayesrank.gibbs.compiled import compiled
 from stan_models.bayesrank.gibbs.state import State, errors
 from stan_models.bayesrank.gibbs.truncated_normal import normal_above, normal_between, reflect_above
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 
 @compiled

@@ -9,7 +9,7 @@ import math
 from numpy.random import Generator
 
 from stan_models.bayesrank.gibbs.compiled import compiled
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 _TARGET_ACCEPTANCE = 0.55
 

@@ -10,7 +10,7 @@ from stan_models.bayesrank.gibbs.compiled import compiled
 from stan_models.bayesrank.gibbs.metropolis import accepts, stride
 from stan_models.bayesrank.gibbs.noise_likelihood import approximate_posterior, log_likelihood, sharpness_of
 from stan_models.bayesrank.gibbs.state import SCALE, State
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 
 @compiled

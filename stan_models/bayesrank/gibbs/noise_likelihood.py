@@ -11,7 +11,7 @@ import numpy as np
 from stan_models.bayesrank.design import NOISE_FLOOR, Design
 from stan_models.bayesrank.gibbs.compiled import compiled
 from stan_models.bayesrank.gibbs.state import State, expected_scores
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 # The columns of `sums` [ranker, column]. Latent and expected scores are centred within each ranking.
 _FREEDOM = 0  # places less rankings

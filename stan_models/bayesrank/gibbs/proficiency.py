@@ -10,7 +10,7 @@ from stan_models.bayesrank.gibbs.compiled import compiled
 from stan_models.bayesrank.gibbs.latent import extremes
 from stan_models.bayesrank.gibbs.state import State, errors
 from stan_models.bayesrank.gibbs.truncated_normal import normal_between
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 _ROOM_WORTH_A_SLIDE = 0.1
 

@@ -11,7 +11,7 @@ from stan_models.bayesrank.gibbs.compiled import compiled
 from stan_models.bayesrank.gibbs.metropolis import accepts, stride
 from stan_models.bayesrank.gibbs.state import State
 from stan_models.bayesrank.gibbs.truncated_normal import normal_above
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 
 class Evidence(NamedTuple):

@@ -18,7 +18,7 @@ from stan_models.bayesrank.design import (
     Design,
 )
 from stan_models.bayesrank.gibbs.compiled import compiled
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 SCALE = len(CLASS_LEVEL)  # State.step has this one move more than there are class-level parameters
 

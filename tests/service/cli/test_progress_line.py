@@ -1,7 +1,7 @@
 import sys
 
 from service.cli.progress_line import ProgressLine
-from stan_models.sampler import COMPILING
+from stan_models.runtime.sampler import COMPILING
 
 
 def show_stages():

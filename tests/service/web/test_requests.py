@@ -13,7 +13,7 @@ from service.api import analyses
 from service.web import bodies
 from service.web.access import refuse_unguarded_routes
 from tests.service.tenants import class_csv
-from worker.logs import JsonFormatter
+from worker.process.logs import JsonFormatter
 
 UNDER_GUNICORN = {"wsgi.input_terminated": True}
 

@@ -7,10 +7,10 @@ from benchmarks.rankings.simulation import quick_draws, simulate_rankings
 from stan_models.bayesrank.cache import sampler_directory
 from stan_models.bayesrank.design import PRIORS
 from stan_models.bayesrank.fit import compile_sampler, fit_rankings
-from stan_models.cache import cache_directory
-from stan_models.effort import Effort
-from stan_models.fit_process import FitProcess
-from stan_models.sampler import COMPILING
+from stan_models.runtime.cache import cache_directory
+from stan_models.runtime.effort import Effort
+from stan_models.runtime.fit_process import FitProcess
+from stan_models.runtime.sampler import COMPILING
 
 
 def test_a_new_process_on_one_core_loads_the_cache_and_gives_the_same_draws(sampler):

@@ -31,7 +31,7 @@ def density_errors(sampler, problem, **settings):
     )
     sampler.compile(PROGRAM)
     stan = sampler.call(
-        "stan_models.pystan_runner:log_densities",
+        "stan_models.runtime.pystan_runner:log_densities",
         code=PROGRAM.read_text(),
         data=stan_data(problem, **settings),
         points=points,

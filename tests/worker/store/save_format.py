@@ -13,13 +13,13 @@ from sqlalchemy import text
 
 from schemas.corrections import Corrections, ExcludedReview
 from tests.worker.school import School
-from worker.fitting import Fitter
-from worker.runtime import open_store
+from worker.process.connections import open_store
+from worker.process.shutdown import Shutdown
 from worker.settings import Settings
-from worker.shutdown import Shutdown
 from worker.store import analyses, backup, credentials, links, lms, lti, lti_results, receipts
 from worker.store.corrections import save_corrections
 from worker.store.database import FITS
+from worker.tasks.fit import Fitter
 
 FORMATS = Path(__file__).with_name("formats")
 KEY = ("the key of the saved formats, which guards nothing",)

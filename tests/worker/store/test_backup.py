@@ -6,7 +6,7 @@ import pytest
 
 from schemas.errors import InputError
 from tests.worker.store.contents import rows_by_table
-from worker.runtime import open_store
+from worker.process.connections import open_store
 from worker.settings import SettingsError
 from worker.store import backup, credentials
 from worker.store.vault import KEY_FILE

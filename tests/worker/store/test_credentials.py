@@ -7,7 +7,7 @@ import pytest
 from schemas.errors import InputError
 from tests.worker.school import School
 from tests.worker.store.contents import everything_stored
-from worker.runtime import open_store
+from worker.process.connections import open_store
 from worker.settings import SettingsError
 from worker.store import credentials, links, sealed, tenants
 from worker.store.errors import ConflictError, NotFoundError

@@ -10,7 +10,7 @@ from tests.worker.store.contents import everything_stored, rows_by_table
 from worker.store import analyses, credentials, erasure, jobs, links, receipts, tenants
 from worker.store.corrections import load_corrections, save_corrections
 from worker.store.errors import NotFoundError
-from worker.upkeep import apply_retention
+from worker.tasks.upkeep import apply_retention
 
 ADA = "pupil-003"
 CLASS = replace(review_set(12, "pupil-"), roster=(Person(ADA, "Ada Quill", "ada@school.example"),))

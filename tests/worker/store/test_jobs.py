@@ -6,7 +6,7 @@ from tests.worker.school import review_set
 from worker.store import analyses, deliveries, jobs, submissions
 from worker.store.database import FITS, LARGE_FITS, Store
 from worker.store.errors import ConflictError
-from worker.upkeep import recover_lost_jobs
+from worker.tasks.upkeep import recover_lost_jobs
 
 
 def lose_worker(school, job):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.worker.store.contents import rows_by_table
 from tests.worker.store.save_format import FORMATS, KEY
-from worker.runtime import open_store
+from worker.process.connections import open_store
 from worker.store import analyses, backup, credentials, erasure, jobs
 from worker.store.corrections import load_corrections
 from worker.store.database import FITS

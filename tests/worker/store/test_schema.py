@@ -7,13 +7,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from worker.runtime import open_store
+from worker.process.connections import open_store
 from worker.settings import SettingsError
 from worker.store.schema import all_tables
 
 START_ON_SIGNAL = """
 import sys
-from worker.runtime import open_store
+from worker.process.connections import open_store
 from worker.settings import load_settings
 print(flush=True)
 sys.stdin.read()

@@ -7,11 +7,11 @@ import numpy as np
 from schemas.findings import Finding
 from schemas.report.goldin import GoldinSchema
 from schemas.review_set import Floats, ReviewSet
-from stan_models.convergence import Fit
 from stan_models.goldin.cross_validation import baseline_rmse
 from stan_models.goldin.fit import Posterior
 from stan_models.goldin.models import MODELS
-from stan_models.sampler import Sampler
+from stan_models.runtime.convergence import Fit
+from stan_models.runtime.sampler import Sampler
 from worker.analysis.estimates import numbers
 from worker.analysis.goldin.conclusion import conclusion, supported_model
 from worker.analysis.goldin.ratings import ModelledRatings, modelled_ratings

@@ -7,12 +7,12 @@ import numpy as np
 
 from schemas.report.estimate import Estimate
 from schemas.review_set import ReviewSet
-from stan_models.convergence import Fit
 from stan_models.goldin.cross_validation import cross_validated_rmse
 from stan_models.goldin.deviance import Dic
 from stan_models.goldin.fit import Posterior, fit_model
 from stan_models.goldin.models import Model
-from stan_models.sampler import Sampler
+from stan_models.runtime.convergence import Fit
+from stan_models.runtime.sampler import Sampler
 from worker.analysis.estimates import estimate, estimates, numbers
 from worker.analysis.goldin.ratings import ModelledRatings
 

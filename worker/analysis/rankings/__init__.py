@@ -1,7 +1,7 @@
 """The report of a class that ranked one another's work."""
 
 from schemas.review_set import Floats, ReviewSet
-from stan_models.sampler import Sampler
+from stan_models.runtime.sampler import Sampler
 from worker.analysis.parts import ReportPart, fit_part, merge
 from worker.analysis.rankings.fits import fit_class
 from worker.analysis.rankings.instructor import instructor_agreement

@@ -8,8 +8,8 @@ import numpy as np
 from schemas.review_set import HIDDEN, Floats, Indexes, Mask, Rankings, ReviewSet
 from stan_models.bayesrank.design import Design, arrange
 from stan_models.bayesrank.fit import compile_sampler, fit_proficiency, fit_rankings
-from stan_models.convergence import Fit
-from stan_models.sampler import Sampler
+from stan_models.runtime.convergence import Fit
+from stan_models.runtime.sampler import Sampler
 from worker.analysis.roll import reviews_received
 
 # A shorter anonymous ranking says next to nothing of its ranker, so all such share one noise.

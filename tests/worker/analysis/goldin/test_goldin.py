@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.goldin.classes import GRADE_PER_POINT, GradedClass, graded_class
 from schemas.report.goldin import GoldinSchema
-from stan_models.convergence import Diagnostics
+from stan_models.runtime.convergence import Diagnostics
 from worker.analysis.goldin import analyse_goldin
 from worker.analysis.roll import peer_means
 
@@ -144,7 +144,7 @@ def test_identical_scores_need_no_fit():
 
 
 def test_an_unconverged_fit_draws_no_conclusion(sampler, monkeypatch):
-    monkeypatch.setattr("stan_models.convergence.MAX_ATTEMPTS", 1)
+    monkeypatch.setattr("stan_models.runtime.convergence.MAX_ATTEMPTS", 1)
     monkeypatch.setattr("stan_models.goldin.fit.diagnose", lambda *_: Diagnostics(1.3, 20, True, 0, 2000))
     part, _ = analysed(graded_class("collinear", graded=4).review_set(), sampler)
     assert part.sections["goldin"]["supported"] is None

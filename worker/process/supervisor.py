@@ -9,8 +9,8 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from worker.process.shutdown import Shutdown
 from worker.settings import Settings
-from worker.shutdown import Shutdown
 from worker.store.database import QUEUES
 
 log = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ class Child:
 
 
 def worker_children(environment: Mapping[str, str]) -> list[Child]:
-    return [Child(["worker.main", queue], environment) for queue in QUEUES]
+    return [Child(["worker.process.main", queue], environment) for queue in QUEUES]
 
 
 def supervise(settings: Settings, children: Sequence[Child]) -> None:

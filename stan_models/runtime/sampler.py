@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stan_models.effort import Effort
-from stan_models.errors import DeadlineError
-from stan_models.fit_process import FitProcess, Progress
+from stan_models.runtime.effort import Effort
+from stan_models.runtime.errors import DeadlineError
+from stan_models.runtime.fit_process import FitProcess, Progress
 
 Array = NDArray[np.floating[Any]]
 
 COMPILING = "compiling the model (once; a minute or two)"
 SAMPLING = "sampling"
 _COMPILE_ALLOWANCE_SECONDS = 1800.0
-_RUNNER = "stan_models.pystan_runner"
+_RUNNER = "stan_models.runtime.pystan_runner"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from stan_models.errors import FitError
+from stan_models.runtime.errors import FitError
 
 
 def fork_watchdog(connection: Connection) -> None:
@@ -45,5 +45,5 @@ if __name__ == "__main__":
     keep_niceness()
     # Chains must not hold the connection open, or the parent would wait on it after this process died.
     os.register_at_fork(after_in_child=parent.close)
-    import_module("stan_models.pystan_runner")  # while the parent is still reading its input
+    import_module("stan_models.runtime.pystan_runner")  # while the parent is still reading its input
     serve(parent)

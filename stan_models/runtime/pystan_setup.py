@@ -17,8 +17,8 @@ import httpstan.compile
 import httpstan.services_stub
 import stan.common
 
-from stan_models.cache import cache_directory
-from stan_models.effort import CHAINS
+from stan_models.runtime.cache import cache_directory
+from stan_models.runtime.effort import CHAINS
 
 # httpstan would keep every seeded fit on disk for ever: https://github.com/stan-dev/httpstan/issues/434
 fits: dict[str, bytes] = {}

@@ -8,9 +8,9 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from stan_models.diagnostics import bulk_ess, rhat
-from stan_models.effort import CHAINS, Effort
-from stan_models.sampler import Array
+from stan_models.runtime.diagnostics import bulk_ess, rhat
+from stan_models.runtime.effort import CHAINS, Effort
+from stan_models.runtime.sampler import Array
 
 __all__ = ["CHAINS", "Diagnostics", "Effort", "Fit", "diagnose", "people_mixed", "until_converged"]
 

@@ -1,7 +1,7 @@
 import json
 import logging
 
-from worker.logs import JsonFormatter, logging_ids
+from worker.process.logs import JsonFormatter, logging_ids
 
 
 def test_a_line_has_its_ids_and_the_place_of_an_error_but_not_its_text(caplog):
@@ -11,7 +11,7 @@ def test_a_line_has_its_ids_and_the_place_of_an_error_but_not_its_text(caplog):
         try:
             {}[name]
         except KeyError:
-            logging.getLogger("worker.fitting").exception("Job failed", extra={"attempt": 2})
+            logging.getLogger("worker.tasks.fit").exception("Job failed", extra={"attempt": 2})
     logging.getLogger("urllib3").warning("Could not parse %s", f"/students/{name}")
 
     ours, theirs = map(json.loads, caplog.text.splitlines())

@@ -9,7 +9,7 @@ from typing import Self
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from worker.shutdown import Shutdown
+from worker.process.shutdown import Shutdown
 from worker.store.database import Store
 from worker.store.jobs import LeaseLostError, renew_lease
 from worker.store.tables import Analysis

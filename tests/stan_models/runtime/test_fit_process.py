@@ -8,11 +8,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from stan_models.cache import cache_directory
-from stan_models.effort import Effort
-from stan_models.errors import CompileError, CrashError, DeadlineError, FitError
-from stan_models.fit_process import FitProcess
 from stan_models.ratings.problem import PROGRAM
+from stan_models.runtime.cache import cache_directory
+from stan_models.runtime.effort import Effort
+from stan_models.runtime.errors import CompileError, CrashError, DeadlineError, FitError
+from stan_models.runtime.fit_process import FitProcess
 from tests.stan_models.ratings.plain_model import simulated_problem, stan_data
 from tests.waiting import wait_until
 
@@ -76,14 +76,14 @@ def test_a_killed_fit_or_chain_is_a_crash_that_leaves_nothing_running(data, vict
 @pytest.mark.usefixtures("data")
 def test_the_fit_dies_with_its_parent():
     script = """
-        from tests.stan_models.test_fit_process import *
+        from tests.stan_models.runtime.test_fit_process import *
         with FitProcess() as process, process.job() as sampler:
             print(sampler.call("os:getpid"), sampler.call("os:getcwd"), flush=True)
             sampler.stan(PROGRAM, stan_data(simulated_problem(12, criteria=2)), effort=ENDLESS, seed=1)
     """
     command = [sys.executable, "-c", textwrap.dedent(script)]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[2]
+        command, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[3]
     ) as parent:
         try:
             leader, scratch = parent.stdout.readline().split()

@@ -18,10 +18,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from stan_models.errors import CrashError, FitError
+from stan_models.runtime.errors import CrashError, FitError
 
 if TYPE_CHECKING:
-    from stan_models.sampler import Sampler
+    from stan_models.runtime.sampler import Sampler
 
 Progress = Callable[[str], None]
 
@@ -42,7 +42,7 @@ class _Child:
         ours, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
-                [_interpreter(), "-m", "stan_models.fit_main", str(theirs.fileno())],
+                [_interpreter(), "-m", "stan_models.runtime.fit_main", str(theirs.fileno())],
                 stdin=subprocess.PIPE,  # never written: its closing tells the child that we are gone
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -94,7 +94,7 @@ class FitProcess:
         self, *, deadline_seconds: float = DEFAULT_DEADLINE_SECONDS, progress: Progress | None = None
     ) -> Iterator["Sampler"]:
         """A sampler whose fits share one deadline. If `progress` raises, the running fit is killed."""
-        from stan_models.sampler import Sampler
+        from stan_models.runtime.sampler import Sampler
 
         yield Sampler(self, deadline_seconds, progress)
 

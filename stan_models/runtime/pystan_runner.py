@@ -15,11 +15,11 @@ import numpy as np
 import stan
 from filelock import FileLock
 
-from stan_models import pystan_setup
-from stan_models.cache import cache_directory
-from stan_models.effort import CHAINS, Effort
-from stan_models.errors import CompileError, CrashError
-from stan_models.sampler import Chains
+from stan_models.runtime import pystan_setup
+from stan_models.runtime.cache import cache_directory
+from stan_models.runtime.effort import CHAINS, Effort
+from stan_models.runtime.errors import CompileError, CrashError
+from stan_models.runtime.sampler import Chains
 
 pystan_setup.configure()
 

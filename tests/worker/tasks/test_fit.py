@@ -5,13 +5,13 @@ import pytest
 
 from schemas.corrections import Corrections, ExcludedReview
 from tests.worker.school import School, review_set
-from worker.fitting import Fitter
-from worker.runtime import open_store
+from worker.process.connections import open_store
+from worker.process.shutdown import Shutdown
 from worker.settings import Settings
-from worker.shutdown import Shutdown
 from worker.store.analyses import load_report
 from worker.store.corrections import save_corrections
 from worker.store.database import FITS
+from worker.tasks.fit import Fitter
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from worker.lms.watching import pull_due_watches
 from worker.lti.transfers import forget_expired_visits, send_due_transfers
 from worker.store.database import Store
-from worker.upkeep import apply_retention, recover_lost_jobs
+from worker.tasks.upkeep import apply_retention, recover_lost_jobs
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from standardwebhooks import Webhook
 
 from tests.servers import Endpoint
 from tests.worker.school import School, review_set
-from worker.callbacks import CallbackSender
 from worker.store import credentials, deliveries
+from worker.tasks.callbacks import CallbackSender
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stan_models.convergence import MAX_ATTEMPTS, Diagnostics, Effort, diagnose, until_converged
+from stan_models.runtime.convergence import MAX_ATTEMPTS, Diagnostics, Effort, diagnose, until_converged
 from worker.analysis.parts import fit_part
 
 GOOD = Diagnostics(1.002, 900, True, 0, 1600)

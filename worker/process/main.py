@@ -1,4 +1,4 @@
-"""One Celery worker for one queue, with its sweep. The supervisor runs `python -m worker.main QUEUE`."""
+"""One Celery worker for one queue, with its sweep. The supervisor runs `python -m worker.process.main QUEUE`."""
 
 import logging
 import os
@@ -12,18 +12,18 @@ from typing import Protocol
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from worker.broker import WAKE, Waker, celery_app
-from worker.callbacks import CallbackSender
-from worker.fitting import Fitter
-from worker.logs import configure_logging
+from worker.process.broker import WAKE, Waker, celery_app
+from worker.process.logs import configure_logging
+from worker.process.shutdown import Shutdown, interrupt_when_orphaned
 from worker.settings import Settings, SettingsError, load_settings
-from worker.shutdown import Shutdown, interrupt_when_orphaned
 from worker.store import health
 from worker.store.columns import new_id
 from worker.store.database import CHORES, FITS, LARGE_FITS, Session, Store
 from worker.store.sealed import check_key
+from worker.tasks.callbacks import CallbackSender
+from worker.tasks.fit import Fitter
 
-log = logging.getLogger("worker.main")
+log = logging.getLogger("worker.process.main")
 
 # Without Redis no message from the web process arrives, so the sweep is what a new job waits for.
 _SWEEP_SECONDS_ALONE, _SWEEP_SECONDS_WITH_REDIS = 0.05, 1.0
@@ -63,7 +63,7 @@ class Worker:
         self._repeat(self._beat, settings.lease_seconds / 4)
         self._repeat(self._sweep, _SWEEP_SECONDS_WITH_REDIS if settings.redis_url else _SWEEP_SECONDS_ALONE)
         if self._queue == CHORES:
-            from worker.chores import CHORES as RECURRING
+            from worker.tasks.periodic import CHORES as RECURRING
 
             for chore in RECURRING:
                 self._repeat(partial(chore.run, self._store), chore.every_seconds)

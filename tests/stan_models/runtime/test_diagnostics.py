@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from stan_models.diagnostics import bulk_ess, rhat
+from stan_models.runtime.diagnostics import bulk_ess, rhat
 
 
 def autoregressive(seed, correlation, draws=400, quantities=3):

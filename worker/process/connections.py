@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from alembic.util import CommandError
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
-from worker.broker import Waker, broker_is_up, celery_app
+from worker.process.broker import Waker, broker_is_up, celery_app
 from worker.settings import Settings, SettingsError
 from worker.store.database import Store
 from worker.store.health import live_workers

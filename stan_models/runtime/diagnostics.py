@@ -7,7 +7,7 @@ but one quantity at a time and after a second of imports. Draws are [chain, draw
 import numpy as np
 from scipy.special import ndtri
 
-from stan_models.sampler import Array
+from stan_models.runtime.sampler import Array
 
 
 def _split(draws: Array) -> Array:

@@ -12,11 +12,11 @@ from sqlalchemy.exc import OperationalError
 
 from schemas.corrections import apply_corrections
 from schemas.errors import InputError
-from stan_models.errors import CompileError, DeadlineError, FitError
-from stan_models.fit_process import FitProcess
-from worker.lease import InterruptedJobError, Lease
-from worker.logs import logging_ids
-from worker.shutdown import Shutdown
+from stan_models.runtime.errors import CompileError, DeadlineError, FitError
+from stan_models.runtime.fit_process import FitProcess
+from worker.process.lease import InterruptedJobError, Lease
+from worker.process.logs import logging_ids
+from worker.process.shutdown import Shutdown
 from worker.store import jobs
 from worker.store.analyses import load_input
 from worker.store.corrections import load_corrections

@@ -1,0 +1,1 @@
+"""What every model runs on: the fit process, PyStan and the convergence rule."""

@@ -1,0 +1,1 @@
+"""How a worker runs: its broker, leases, logs, shutdown and supervisor."""

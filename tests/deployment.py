@@ -29,7 +29,7 @@ from worker.settings import load_settings
 
 FIT_WORKER = ("worker.process.main", "fits")
 FIT_PROCESS = ("stan_models.runtime.fit_main",)
-WEB = ("service.web_server",)
+WEB = ("service.web.server",)
 
 
 class Deployment(ExitStack):

@@ -8,11 +8,11 @@ from schemas.api.corrections import RefitSchema, UndoSchema
 from schemas.corrections import Corrections, CorrectionsSchema
 from service.api.analyses import ANALYSIS, own_analysis
 from service.api.courses import ASSIGNMENT
-from service.corrections import add_corrections, undo_corrections
 from service.web.access import caller, requires_key
 from service.web.analysis_status import status_of
 from service.web.blueprint import Blueprint
 from service.web.context import store
+from service.web.corrections import add_corrections, undo_corrections
 from worker.store.assignments import get_assignment
 from worker.store.corrections import load_corrections
 from worker.store.database import Session

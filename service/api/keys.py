@@ -10,10 +10,10 @@ from schemas.api.tenant import (
     RotationSchema,
     WebhookSecretSchema,
 )
-from service.tenants import issued_key
 from service.web.access import caller, requires_key
 from service.web.blueprint import Blueprint
 from service.web.context import store
+from service.web.tenants import issued_key
 from worker.store.credentials import issue_key, list_keys, revoke_key, rotate_key, rotate_webhook_secret
 
 blueprint = Blueprint("keys", __name__, description="These calls need a key with no limits.")

@@ -7,12 +7,12 @@ from flask import Response
 from schemas.api.links import LinkRequestSchema, LinkSchema
 from service.api.analyses import ANALYSIS, own_analysis
 from service.api.reports import TEXT
-from service.page_links import link_to_page
 from service.pages.instructor import render_instructor_page
 from service.pages.layout import page_templates
 from service.web.access import open_route, requires_key
 from service.web.blueprint import Blueprint
 from service.web.context import public_url, store
+from service.web.page_links import link_to_page
 from service.web.responses import html_page, student_page
 from worker.store.analyses import get_analysis, load_report
 from worker.store.errors import NotFoundError

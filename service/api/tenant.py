@@ -4,10 +4,10 @@ from typing import Any
 
 from schemas.api.tenant import RetentionSchema, TenantSchema
 from schemas.options import Options, OptionsSchema
-from service.tenants import tenant_view
 from service.web.access import caller, requires_key
 from service.web.blueprint import Blueprint
 from service.web.context import store
+from service.web.tenants import tenant_view
 from worker.store.tenants import get_tenant, set_defaults, set_retention
 
 blueprint = Blueprint("tenant", __name__, description="These calls need a key with no limits.")

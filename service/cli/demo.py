@@ -21,7 +21,7 @@ from standardwebhooks import Webhook
 
 from service.cli.progress_line import ProgressLine
 from service.cli.report_run import print_report
-from service.tenants import new_tenant
+from service.web.tenants import new_tenant
 from worker.outbound.door import OutboundError, send
 from worker.process.connections import open_store
 from worker.settings import PREFIX, Settings

@@ -38,7 +38,7 @@ def command(host: str, port: int) -> None:
         descriptor = listener.fileno()
         children = [
             Child(
-                ["service.web_server", str(descriptor)], {"PROMETHEUS_MULTIPROC_DIR": scratch}, [descriptor]
+                ["service.web.server", str(descriptor)], {"PROMETHEUS_MULTIPROC_DIR": scratch}, [descriptor]
             )
         ]
         if settings.redis_url is None:

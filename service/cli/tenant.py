@@ -24,8 +24,8 @@ from schemas.reading.cells import clean
 from schemas.reading.grid import decode
 from schemas.reading.json_text import parse_json
 from service.cli.stored import checked_store
-from service.page_links import link_to_page
-from service.tenants import issued_key, new_tenant, tenant_view
+from service.web.page_links import link_to_page
+from service.web.tenants import issued_key, new_tenant, tenant_view
 from worker.store import credentials, erasure, tenants
 from worker.store.analyses import get_analysis
 from worker.store.assignments import get_assignment

@@ -4,7 +4,8 @@ from typing import Any
 
 from flask import Flask
 
-from service.lti import assignments, courses, launches, platforms, publishing, registration
+from service.lti import launches, platforms, registration
+from service.workspace import assignments, courses, publishing
 
 
 def register(app: Flask, api: Any) -> None:

@@ -12,12 +12,12 @@ from marshmallow import ValidationError
 
 from schemas.api.lti import LaunchSchema, has_course_role
 from service.lms.key_sets import KeySetError, verified_claims
-from service.lti.pages import page, page_blueprint, see_other, set_cookie
 from service.lti.tool import tool_urls
-from service.lti.visitors import visit_cookie
 from service.web.access import open_route
 from service.web.context import settings, store
 from service.web.problems import Problem, flattened
+from service.workspace.pages import page, page_blueprint, see_other, set_cookie
+from service.workspace.visitors import visit_cookie
 from worker.lti.services import canvas_course_id
 from worker.store.database import Session
 from worker.store.lms_courses import host_of, launched_course

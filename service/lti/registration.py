@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 from flask import Response, jsonify, request
 
 from schemas.api.lti import TOOL_CONFIGURATION, OpenIdConfigurationSchema, RegisteredSchema
-from service.lti.pages import fragment, page_blueprint
 from service.lti.tool import CANVAS_CUSTOM_FIELDS, SCOPES, tool_urls
 from service.web.access import open_route
 from service.web.context import settings, store
 from service.web.problems import Problem
+from service.workspace.pages import fragment, page_blueprint
 from worker.lms.site import check_secure_url
 from worker.lti.services import ask_once, load_reply
 from worker.lti.tool_key import public_key_set

@@ -4,13 +4,13 @@ from math import ceil
 
 from flask import Response, request
 
-from service.lti.corrections_form import author_rows, changed_corrections, exclusion_key
-from service.lti.pages import fragment, framed, page, page_blueprint, see_other
-from service.lti.visitors import COURSE_PREFIX, Visitor, for_instructors
 from service.pages.instructor import render_instructor_page
 from service.pages.student import find_student, render_student_page
 from service.web.context import store
 from service.web.responses import report_response
+from service.workspace.corrections_form import author_rows, changed_corrections, exclusion_key
+from service.workspace.pages import fragment, framed, page, page_blueprint, see_other
+from service.workspace.visitors import COURSE_PREFIX, Visitor, for_instructors
 from worker.store.analyses import report_json
 from worker.store.assignments import list_assignments, make_current
 from worker.store.corrections import load_corrections, save_corrections, standing_input

@@ -1,4 +1,4 @@
-"""Gunicorn on a socket that `peerlens serve` has opened: `python -m service.web_server DESCRIPTOR`."""
+"""Gunicorn on a socket that `peerlens serve` has opened: `python -m service.web.server DESCRIPTOR`."""
 
 import gc
 import logging

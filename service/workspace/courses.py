@@ -11,11 +11,11 @@ from schemas.limits import MAX_BODY_BYTES
 from schemas.options import OptionsSchema, load_options
 from schemas.reading.exports import Export, Refusal, read_export
 from schemas.review_set import ReviewSet
-from service.lti.pages import fragment, framed, page, page_blueprint, see_other
-from service.lti.visitors import COURSE_PREFIX, Visitor, for_instructors, for_members
 from service.pages.student import render_student_page
 from service.web.context import store
 from service.web.turns import taking_turn
+from service.workspace.pages import fragment, framed, page, page_blueprint, see_other
+from service.workspace.visitors import COURSE_PREFIX, Visitor, for_instructors, for_members
 from worker.store.assignments import list_assignments
 from worker.store.errors import NotFoundError
 from worker.store.lms import find_watch

@@ -26,7 +26,9 @@ def page_blueprint(name: str, url_prefix: str) -> Blueprint:
 
 def fragment(template: str, **values: Any) -> Markup:
     values = {"visitor": g.get("visitor"), **values}
-    return Markup(page_templates("service.lti").get_template(f"lti/{template}.html").render(values))
+    return Markup(
+        page_templates("service.workspace").get_template(f"workspace/{template}.html").render(values)
+    )
 
 
 def page(template: str, status: int = 200, **values: Any) -> Response:

@@ -1,0 +1,1 @@
+"""The instructor's and the student's screens, whoever signed them in."""

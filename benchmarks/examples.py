@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.export_writers import as_csv
-from benchmarks.simulation import simulate_class, to_csv
+from tests.simulation.export_writers import as_csv
+from tests.simulation.ratings import simulate_class, to_csv
 
 CRITERIA = ("thesis", "evidence", "structure", "style")
 

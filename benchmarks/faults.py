@@ -19,9 +19,9 @@ import requests
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
-from benchmarks.simulation import simulate_class
 from tests.deployment import FIT_WORKER, WEB, Deployment, deployed, export
 from tests.servers import Endpoint
+from tests.simulation.ratings import simulate_class
 from tests.waiting import wait_until
 from worker.store.analyses import load_report
 from worker.store.health import figures

@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 import psutil
 
-from benchmarks.simulation import simulate_class
 from schemas import limits
 from tests.deployment import WEB, Deployment, export
 from tests.schemas.reading.test_limits import PAST_THE_LIMIT
+from tests.simulation.ratings import simulate_class
 
 MEMORY_BYTES = 2 << 30  # of each web process
 MOOC_STUDENTS = 30_000

@@ -14,8 +14,8 @@ import click
 import numpy as np
 from sqlalchemy import insert, select, text
 
-from benchmarks.simulation import simulate_class, to_csv
 from tests.deployment import deployed
+from tests.simulation.ratings import simulate_class, to_csv
 from tests.waiting import wait_until
 from worker.store.columns import new_id, now
 from worker.store.tables import Analysis, Assignment, Delivery, StoredReport, Tenant

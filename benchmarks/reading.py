@@ -5,8 +5,8 @@ import resource
 
 import click
 
-from benchmarks import export_writers
 from schemas.reading.exports import read_export
+from tests.simulation import export_writers
 
 MILLION_RATINGS_STUDENTS = 92_700  # 3.6 reviews each, of 3 criteria
 

@@ -5,10 +5,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from benchmarks.simulation import simulate_class
 from schemas.options import load_options
 from schemas.reading.exports import read_rows
 from stan_models.runtime.fit_process import FitProcess
+from tests.simulation.ratings import simulate_class
 from worker.analysis.report import analyse
 
 

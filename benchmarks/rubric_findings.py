@@ -5,9 +5,9 @@ from collections import Counter
 
 import numpy as np
 
-from benchmarks.goldin.classes import GRADE_PER_POINT, GradedClass, graded_class
 from benchmarks.grades.posteriors import print_table
 from stan_models.runtime.fit_process import FitProcess
+from tests.simulation.goldin import GRADE_PER_POINT, GradedClass, graded_class
 from worker.analysis.ratings.fit import fit_ratings
 from worker.analysis.rubric import rubric_part
 

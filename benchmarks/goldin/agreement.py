@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.goldin.classes import RUBRICS, graded_class
 from benchmarks.goldin.jags import jags_draws
 from stan_models.goldin.deviance import dic
 from stan_models.goldin.fit import fit_model
 from stan_models.goldin.models import MODELS
 from stan_models.runtime.effort import Effort
 from stan_models.runtime.fit_process import FitProcess
+from tests.simulation.goldin import RUBRICS, graded_class
 from worker.analysis.goldin.ratings import modelled_ratings
 
 BATCHES = 20

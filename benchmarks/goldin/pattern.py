@@ -4,10 +4,10 @@ import argparse
 
 import numpy as np
 
-from benchmarks.goldin.classes import RUBRICS, graded_class
 from stan_models.goldin.fit import fit_model
 from stan_models.goldin.models import MODELS
 from stan_models.runtime.fit_process import FitProcess
+from tests.simulation.goldin import RUBRICS, graded_class
 from worker.analysis.estimates import estimates
 from worker.analysis.goldin.conclusion import CLEAR_LEAD, criteria_are_distinct
 from worker.analysis.goldin.ratings import modelled_ratings

@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.grades.accuracy import classes_in, is_rated
-from benchmarks.grades.classes import (
+from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
+from schemas.report.grading import FLAG_CODES
+from tests.simulation.review_sets import (
     NEAR_THE_TOP,
     SINGLE_SCORE,
     by,
@@ -14,8 +16,6 @@ from benchmarks.grades.classes import (
     simulated_review_set,
     with_favour,
 )
-from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
-from schemas.report.grading import FLAG_CODES
 from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.ratings.self_bias import self_bias_part
 from worker.analysis.reviewers.flags import find_flags

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from benchmarks.grades.classes import by, rescored, simulated_review_set, without
 from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
+from tests.simulation.review_sets import by, rescored, simulated_review_set, without
 from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.grades.marks import rating_grades
 from worker.analysis.roll import peer_means

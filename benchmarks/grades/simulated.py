@@ -2,9 +2,16 @@
 
 import numpy as np
 
-from benchmarks.grades.classes import NEAR_THE_TOP, SINGLE_SCORE, by, rescored, simulated_review_set, without
 from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
 from benchmarks.grades.scoring import OURS, UNCORRECTED, Errors, rmse_ratios, score, with_interval
+from tests.simulation.review_sets import (
+    NEAR_THE_TOP,
+    SINGLE_SCORE,
+    by,
+    rescored,
+    simulated_review_set,
+    without,
+)
 from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.roll import peer_means
 

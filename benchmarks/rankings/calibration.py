@@ -9,10 +9,10 @@ import sys
 import numpy as np
 from scipy.stats import chisquare
 
-from benchmarks.rankings.simulation import quick_draws
 from stan_models.bayesrank.design import NOISE_FLOOR, PRIORS, Design, Draws, arrange
 from stan_models.runtime.effort import CHAINS, Effort
 from stan_models.runtime.fit_process import FitProcess
+from tests.simulation.rankings import quick_draws
 
 AUTHORS = 8
 OWN_WORK = (0, 1, 2, 3, 4, 5, 5, 7)  # by ranker; two are a team

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.stats import pearsonr
 
 from benchmarks.rankings.baselines import borda, ranks_of
-from benchmarks.rankings.simulation import quick_draws, simulate_rankings
 from stan_models.bayesrank.design import BIAS_SLOPE
 from stan_models.runtime.fit_process import FitProcess
+from tests.simulation.rankings import quick_draws, simulate_rankings
 from worker.analysis.rankings.ordinal import midranks
 from worker.analysis.rankings.self_bias import shows_link
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from benchmarks.rankings.simulation import simulate_rankings
 from schemas.options import Options
 from schemas.reading.exports import read_rows
 from stan_models.runtime.fit_process import FitProcess
+from tests.simulation.rankings import simulate_rankings
 from worker.analysis.rankings.fits import fit_class
 
 # Students, how many each ranks, classes, and the target in seconds.

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.rankings.baselines import BASELINES, ranks_of
-from benchmarks.rankings.simulation import quick_draws, simulate_rankings
 from stan_models.runtime.fit_process import FitProcess
+from tests.simulation.rankings import quick_draws, simulate_rankings
 from worker.analysis.rankings.ordinal import spearman
 from worker.analysis.rankings.standings import Standing
 

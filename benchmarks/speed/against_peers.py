@@ -12,7 +12,6 @@ from unittest.mock import patch
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.simulation import simulate_class
 from benchmarks.speed.command import PEERLENS, seconds_of
 from benchmarks.speed.peer_main import CHAINS, DRAWS, WARMUP
 from schemas.reading.exports import read_export
@@ -21,6 +20,7 @@ from stan_models.ratings.sampling import first_effort, sample_ratings
 from stan_models.runtime.convergence import MIN_ESS
 from stan_models.runtime.diagnostics import bulk_ess
 from stan_models.runtime.fit_process import FitProcess
+from tests.simulation.ratings import simulate_class
 from worker.analysis.ratings.fit import ratings_to_fit
 
 PEERS = {"jags": "JAGS", "nutpie": "nutpie", "numpyro": "NumPyro"}

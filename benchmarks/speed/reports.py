@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.export_writers import WRITERS, simulate_reviews
-from benchmarks.simulation import simulate_class, to_csv
 from benchmarks.speed.command import PEERLENS, peak_megabytes_of, seconds_of
+from tests.simulation.export_writers import WRITERS, simulate_reviews
+from tests.simulation.ratings import simulate_class, to_csv
 
 SEED = 77
 OUTPUTS = {"gradebook": "grades.csv", "reviews": "reviews.csv", "student-pages": "pages"}

@@ -7,8 +7,8 @@ from functools import cache
 
 from standardwebhooks import Webhook
 
-from benchmarks.simulation import simulate_class, to_csv
 from service.web.tenants import new_tenant
+from tests.simulation.ratings import simulate_class, to_csv
 from worker.store.analyses import load_input
 from worker.store.database import FITS
 from worker.store.jobs import Outcome, claim_job, complete_job

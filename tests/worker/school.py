@@ -6,8 +6,8 @@ from functools import cache
 
 from sqlalchemy import update
 
-from benchmarks.simulation import simulate_class
 from schemas.reading.exports import read_rows
+from tests.simulation.ratings import simulate_class
 from worker.store import analyses, assignments, credentials, jobs, submissions, tenants
 from worker.store.columns import now
 from worker.store.database import FITS

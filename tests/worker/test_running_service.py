@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks.simulation import simulate_class
 from tests.deployment import FIT_WORKER, WEB, Deployment, deployed, export
 from tests.servers import is_alive
+from tests.simulation.ratings import simulate_class
 from tests.waiting import wait_until
 from worker.store.analyses import get_analysis
 from worker.store.deliveries import list_deliveries

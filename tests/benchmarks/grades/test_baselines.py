@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.grades.baselines import baseline_grades, complete_totals, vancouver
-from benchmarks.grades.classes import simulated_review_set
 from schemas.reading.exports import read_rows
+from tests.simulation.review_sets import simulated_review_set
 
 
 def test_open_edx_rounds_the_median_up():

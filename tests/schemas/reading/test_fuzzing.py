@@ -10,11 +10,11 @@ import numpy as np
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from benchmarks.export_writers import WRITERS, backup, simulate_reviews, workshop_xml
 from schemas.errors import InputError
 from schemas.report.dry_run import DryRunSchema
 from schemas.review_set_codec import dump_review_set, load_review_set
 from tests.schemas.reading_steps import export
+from tests.simulation.export_writers import WRITERS, backup, simulate_reviews, workshop_xml
 
 REVIEWS = simulate_reviews(5)
 AWKWARD = [

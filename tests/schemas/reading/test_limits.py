@@ -10,12 +10,12 @@ import zipfile
 
 import pytest
 
-from benchmarks.export_writers import backup, workbook, workshop_xml
-from benchmarks.simulation import simulate_class
 from schemas import limits
 from schemas.errors import LimitError
 from schemas.options import load_options
 from schemas.reading.exports import read_rows
+from tests.simulation.export_writers import backup, workbook, workshop_xml
+from tests.simulation.ratings import simulate_class
 
 CAPPED_READER = """
 import resource, sys

@@ -6,12 +6,12 @@ import zlib
 import openpyxl
 import pytest
 
-from benchmarks.export_writers import CRITERIA, WRITERS, long_rows, simulate_reviews, workbook
 from schemas.options import Options
 from schemas.reading.exports import read_export
 from schemas.report.dry_run import DryRunSchema
 from schemas.review_set_codec import dump_review_set
 from tests.schemas.reading_steps import CLASS, HEADER, export, read, refusal, scores
+from tests.simulation.export_writers import CRITERIA, WRITERS, long_rows, simulate_reviews, workbook
 
 REVIEWS = simulate_reviews(8)
 

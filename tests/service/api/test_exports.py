@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from benchmarks.simulation import simulate_class, to_csv
 from tests.service.tenants import bearer, class_csv, signed
+from tests.simulation.ratings import simulate_class, to_csv
 from worker.store.analyses import get_analysis, load_input
 
 ROWS = simulate_class(12, criteria=2).rows

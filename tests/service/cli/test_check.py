@@ -4,11 +4,11 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.export_writers import WRITERS, simulate_reviews
 from schemas.reading.exports import read_export
 from schemas.review_set_codec import dump_review_set
 from service.cli import main
 from tests.schemas.reading_steps import CLASS
+from tests.simulation.export_writers import WRITERS, simulate_reviews
 from worker.store.analyses import get_analysis, load_input
 
 

@@ -6,10 +6,10 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.simulation import simulate_class, to_csv
 from service.cli import main, report_run
 from stan_models.runtime.errors import CrashError
 from tests.service.pages.classes import changed, csv_rows, ranking_class, report_on
+from tests.simulation.ratings import simulate_class, to_csv
 
 ROWS = simulate_class(8, reviews=3, criteria=2).rows
 

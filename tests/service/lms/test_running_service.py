@@ -1,8 +1,8 @@
 import threading
 
-from benchmarks.simulation import simulate_class
 from tests.deployment import Deployment, export
 from tests.service.lms.events import ACCOUNT, EventKeys, event
+from tests.simulation.ratings import simulate_class
 from tests.waiting import wait_until
 from tests.worker.lms.fake_canvas import COURSE, TOKEN, FakeCanvas
 

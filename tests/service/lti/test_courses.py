@@ -5,9 +5,9 @@ from io import BytesIO
 
 import pytest
 
-from benchmarks.simulation import simulate_class, to_csv
 from tests.service.lti.visits import fields_of, link_to, words_of
 from tests.service.tenants import class_csv, finish_jobs
+from tests.simulation.ratings import simulate_class, to_csv
 from worker.analysis.report import analyse
 from worker.store.analyses import load_input
 from worker.store.corrections import load_corrections

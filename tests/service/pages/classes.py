@@ -7,9 +7,9 @@ from html.parser import HTMLParser
 
 import numpy as np
 
-from benchmarks.simulation import simulate_class
 from schemas.options import load_options
 from schemas.reading.exports import read_rows
+from tests.simulation.ratings import simulate_class
 from worker.analysis.report import analyse
 
 HOSTILE_NAMES = {

@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.simulation import simulate_class
 from tests.service.pages.classes import ranking_class, rating_class, report_on, team_class
+from tests.simulation.ratings import simulate_class
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@ import os
 import numpy as np
 import pytest
 
-from benchmarks.rankings.simulation import quick_draws, simulate_rankings
 from stan_models.bayesrank.cache import sampler_directory
 from stan_models.bayesrank.design import PRIORS
 from stan_models.bayesrank.fit import compile_sampler, fit_rankings
@@ -11,6 +10,7 @@ from stan_models.runtime.cache import cache_directory
 from stan_models.runtime.effort import Effort
 from stan_models.runtime.fit_process import FitProcess
 from stan_models.runtime.sampler import COMPILING
+from tests.simulation.rankings import quick_draws, simulate_rankings
 
 
 def test_a_new_process_on_one_core_loads_the_cache_and_gives_the_same_draws(sampler):

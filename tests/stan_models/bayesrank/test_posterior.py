@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from benchmarks.rankings.calibration import calibrate, class_from_prior
-from benchmarks.rankings.simulation import quick_draws, simulate_rankings
 from stan_models.bayesrank.design import NOISE_FLOOR, PEER, PRIORS, arrange
 from stan_models.runtime.diagnostics import bulk_ess, rhat
 from stan_models.runtime.effort import CHAINS, Effort
+from tests.simulation.rankings import quick_draws, simulate_rankings
 
 PROGRAM = Path(__file__).with_name("bayesrank.stan")
 

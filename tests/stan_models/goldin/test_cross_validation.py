@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.goldin.classes import graded_class
 from stan_models.goldin.conditionals import predict_grades
 from stan_models.goldin.cross_validation import baseline_rmse, held_out_grades, refitted
 from stan_models.goldin.fit import fit_model
 from stan_models.goldin.models import BY_CRITERION
+from tests.simulation.goldin import graded_class
 from worker.analysis.goldin.ratings import modelled_ratings
 
 

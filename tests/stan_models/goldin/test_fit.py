@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from benchmarks.goldin.agreement import compare
-from benchmarks.goldin.classes import GRADE_PER_POINT, graded_class
 from stan_models.goldin.fit import fit_model
 from stan_models.goldin.models import BY_CRITERION, MODELS
+from tests.simulation.goldin import GRADE_PER_POINT, graded_class
 from worker.analysis.goldin.ratings import modelled_ratings
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import linalg, stats
 
-from benchmarks.simulation import simulate_class
 from schemas.reading.exports import read_rows
 from stan_models.ratings.compression import compress
 from stan_models.ratings.moments import estimate_variances
 from stan_models.ratings.problem import Problem
+from tests.simulation.ratings import simulate_class
 from worker.analysis.ratings.fit import ratings_to_fit
 
 

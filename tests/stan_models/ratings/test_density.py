@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.simulation import simulate_class
 from stan_models.ratings.compression import MOST_NUMBERS
 from stan_models.ratings.moments import estimate_variances, plausible_variances
 from stan_models.ratings.problem import PROGRAM
+from tests.simulation.ratings import simulate_class
 from tests.stan_models.ratings.plain_model import (
     PlainModel,
     log_prior,

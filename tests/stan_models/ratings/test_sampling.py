@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 import pytest
 
-from benchmarks.simulation import simulate_class
 from schemas.reading.exports import read_rows
 from stan_models.ratings import sampling
 from stan_models.ratings.compression import compress
+from tests.simulation.ratings import simulate_class
 from worker.analysis.ratings.fit import ratings_to_fit
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.simulation import simulate_class
 from schemas.options import load_options
 from schemas.reading.exports import read_rows
 from schemas.report.course import CourseViewSchema
+from tests.simulation.ratings import simulate_class
 from worker.analysis.course import course_view
 from worker.analysis.report import analyse
 

@@ -6,9 +6,9 @@ import random
 import pytest
 
 from benchmarks.recovery import recovery
-from benchmarks.simulation import simulate_class
 from schemas.options import load_options
 from schemas.reading.exports import read_rows
+from tests.simulation.ratings import simulate_class
 from worker.analysis.report import analyse
 
 ROWS = simulate_class(20, criteria=3, seed=4).rows

@@ -3,10 +3,10 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.simulation import simulate_class
 from schemas.reading.exports import read_rows
 from schemas.review_set_codec import dump_review_set
 from tests.schemas.reading_steps import CLASS, bounds, findings, read, refusal, scores
+from tests.simulation.ratings import simulate_class
 
 
 @settings(max_examples=15, deadline=None, derandomize=True, database=None)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from benchmarks.simulation import simulate_class
 from schemas.reading.building.scales import infer_scales
 from tests.schemas.reading_steps import CLASS, bounds, findings, read, scores
+from tests.simulation.ratings import simulate_class
 
 
 def inferred(*criteria):

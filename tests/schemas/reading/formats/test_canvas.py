@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from benchmarks.export_writers import canvas_bundle
 from tests.schemas.reading_steps import findings, grades, read, refusal, scores
+from tests.simulation.export_writers import canvas_bundle
 
 REVIEWS = [("1", "2", [4, 5, 6]), ("2", "3", [1, 2, 3]), ("3", "1", [7, 7, 7])]
 EXPECTED = {(author, reviewer): given for author, reviewer, given in REVIEWS}

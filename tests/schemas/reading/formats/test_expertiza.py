@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.export_writers import as_csv, expertiza
 from tests.schemas.reading_steps import findings, read, scores
+from tests.simulation.export_writers import as_csv, expertiza
 
 REVIEWS = [("Team A", "u1", [4, 5, 3]), ("Team B", "u2", [1, " ", 3]), ("Team C", "u3", [5, 5, 5])]
 

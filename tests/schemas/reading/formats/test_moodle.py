@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from benchmarks.export_writers import backup, moodle_bundle, name_value_pairs, workshop_xml
 from tests.schemas.reading_steps import bounds, export, findings, grades, read, refusal, scores
+from tests.simulation.export_writers import backup, moodle_bundle, name_value_pairs, workshop_xml
 
 REVIEWS = [("1", "2", [4, 5, 6]), ("2", "3", [1, 2, 3]), ("3", "1", [7, 7, 7]), ("1", "9", [2, 2, 2])]
 WORKSHOP = "activities/workshop_9/workshop.xml"

@@ -1,5 +1,5 @@
-from benchmarks.export_writers import ORA_HEADER, as_csv, openedx, ora_details, simulate_reviews
 from tests.schemas.reading_steps import bounds, export, findings, grades, read, scores
+from tests.simulation.export_writers import ORA_HEADER, as_csv, openedx, ora_details, simulate_reviews
 
 
 def block(number, first, second, feedback=""):

@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.export_writers import TEAMMATES_HEADER, as_csv
 from tests.schemas.reading_steps import bounds, export, findings, grades, ranks, read, refusal, scores
+from tests.simulation.export_writers import TEAMMATES_HEADER, as_csv
 
 RUBRIC = ("Sub Question", "Choice Value", "Choice Number")
 CHOICES = [("a", "Yes", 1), ("a", "No", 2), ("a", "Yes", 1), ("a", "No Response", "")]

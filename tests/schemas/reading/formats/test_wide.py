@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.export_writers import as_csv, simulate_reviews
 from tests.schemas.reading_steps import bounds, findings, grades, read, refusal, scores
+from tests.simulation.export_writers import as_csv, simulate_reviews
 
 REVIEWS = simulate_reviews(10)
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.goldin.classes import GRADE_PER_POINT, GradedClass, graded_class
 from schemas.report.goldin import GoldinSchema
 from stan_models.runtime.convergence import Diagnostics
+from tests.simulation.goldin import GRADE_PER_POINT, GradedClass, graded_class
 from worker.analysis.goldin import analyse_goldin
 from worker.analysis.roll import peer_means
 

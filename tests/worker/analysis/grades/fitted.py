@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks.grades.classes import simulated_review_set
 from schemas.options import load_options
 from schemas.reading.exports import read_rows
+from tests.simulation.review_sets import simulated_review_set
 from worker.analysis.grades import rating_grades_part
 from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.ratings.fit import fit_ratings

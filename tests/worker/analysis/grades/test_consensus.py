@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.grades.classes import by, rescored, simulated_review_set, without
 from benchmarks.grades.simulated import with_a_noisy_criterion, with_top_givers
 from schemas.review_set import Calibrations
+from tests.simulation.review_sets import by, rescored, simulated_review_set, without
 from tests.worker.analysis.grades.fitted import fit, fit_rows, rmse, simulated, table
 from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.roll import peer_means

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.grades.classes import rescored, without
 from schemas.reading.exports import read_rows
 from schemas.report.grading import GradingSchema
 from schemas.review_set import Scale
+from tests.simulation.review_sets import rescored, without
 from tests.worker.analysis.grades.fitted import codes, fit, fit_rows, rmse, simulated, table
 from worker.analysis.grades import calibrated_grades_part
 from worker.analysis.grades.consensus import find_consensus

@@ -6,11 +6,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
-from benchmarks.rankings.simulation import simulate_rankings
 from benchmarks.rankings.slope import links_claimed
 from schemas.errors import InputError
 from schemas.options import load_options
 from schemas.reading.exports import read_rows
+from tests.simulation.rankings import simulate_rankings
 from worker.analysis.rankings import analyse_rankings
 from worker.analysis.report import analyse
 

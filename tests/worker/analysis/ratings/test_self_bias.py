@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from benchmarks.simulation import simulate_class
 from schemas.options import load_options
 from schemas.reading.exports import read_rows
+from tests.simulation.ratings import simulate_class
 from worker.analysis.ratings.fit import fit_ratings
 from worker.analysis.ratings.self_bias import self_bias_part
 

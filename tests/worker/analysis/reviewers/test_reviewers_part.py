@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.grades.classes import SINGLE_SCORE, by, rescored, simulated_review_set
 from benchmarks.grades.flags import PLANTED, planted
 from schemas.report.grading import FLAG_CODES
+from tests.simulation.review_sets import SINGLE_SCORE, by, rescored, simulated_review_set
 from tests.worker.analysis.grades.fitted import codes, fit, fit_rows, simulated, table
 from worker.analysis.grades.consensus import find_consensus
 

@@ -10,7 +10,7 @@ import tarfile
 import zipfile
 from collections import defaultdict
 
-from benchmarks.simulation import simulate_class
+from tests.simulation.ratings import simulate_class
 
 CRITERIA = ("Flow", "Logic", "Insight")
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.simulation import simulate_class
 from schemas.options import load_options
 from schemas.reading.exports import read_rows
+from tests.simulation.ratings import simulate_class
 
 RUBRICS = {
     "collinear": {"criteria": 4, "proficiency_correlation": 0.9},

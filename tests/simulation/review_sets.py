@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.simulation import simulate_class
 from schemas.options import load_options
 from schemas.reading.exports import read_rows
 from schemas.review_set import Reviews, ReviewSet
+from tests.simulation.ratings import simulate_class
 
 SINGLE_SCORE = {"criteria": 1, "scale": (0, 10), "reviews": 3, "level": 7, "proficiency_sd": 1.4}
 SINGLE_SCORE |= {

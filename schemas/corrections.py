@@ -12,7 +12,6 @@ from schemas.errors import InputError
 from schemas.findings import Finding, count_of
 from schemas.option_fields import IdField, ScaleField
 from schemas.reading.building.account import with_counts
-from schemas.reading.building.fitness import require_fittable
 from schemas.reading.building.instructor import (
     converted,
     fit_scale,
@@ -20,6 +19,7 @@ from schemas.reading.building.instructor import (
     scale_of_grades,
     sole_weight,
 )
+from schemas.reading.building.model_requirements import require_fittable
 from schemas.reading.cells import quoted
 from schemas.review_set import HIDDEN, Mask, Rankings, Reviews, ReviewSet, Scale
 from schemas.review_set_edits import keep_only, without_student

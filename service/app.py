@@ -29,7 +29,7 @@ from service.web.problems import register_problems
 from service.web.rate_limit import RateLimiter
 from service.web.request_log import register_request_log
 from service.web.responses import add_default_headers
-from service.web.turns import register_large_request_limit
+from service.web.upload_slots import register_large_request_limit
 from worker.process.connections import connect
 from worker.settings import Settings
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from schemas.review_set import HIDDEN, ReviewSet
-from worker.analysis.roll import peer_means
+from worker.analysis.participation import peer_means
 
 _VANCOUVER_EPSILON = 1e-4
 _VANCOUVER_ROUNDS = 20
@@ -56,8 +56,10 @@ def vancouver(review_set: ReviewSet, *, debias=False, leave_one_out=False):
     for _ in range(_VANCOUVER_ROUNDS):
         weights = 1 / (_VANCOUVER_EPSILON + variance)
         worth = average(author, weights, total - bias)
-        doubt = sums(author, weights**2 * variance, leave_one_out) / sums(author, weights, leave_one_out) ** 2
-        weights = 1 / (_VANCOUVER_EPSILON + np.maximum(doubt, 0))
+        estimate_variance = (
+            sums(author, weights**2 * variance, leave_one_out) / sums(author, weights, leave_one_out) ** 2
+        )
+        weights = 1 / (_VANCOUVER_EPSILON + np.maximum(estimate_variance, 0))
         gap = total - worth
         if debias:
             bias = average(reviewer, weights, gap)

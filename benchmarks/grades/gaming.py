@@ -6,7 +6,7 @@ from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
 from tests.simulation.review_sets import by, rescored, simulated_review_set, without
 from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.grades.marks import rating_grades
-from worker.analysis.roll import peer_means
+from worker.analysis.participation import peer_means
 
 # From a class and the student's reviews [review] to the class as it is when they play.
 STRATEGIES = {

@@ -12,9 +12,9 @@ from benchmarks.grades.scoring import revealing
 from stan_models.runtime.fit_process import FitProcess
 from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.grades.marks import proficiency_grades, rating_grades
+from worker.analysis.participation import peer_means
 from worker.analysis.rankings import analyse_rankings
 from worker.analysis.ratings.fit import fit_ratings
-from worker.analysis.roll import peer_means
 
 REVEALED = (3, 5)
 _REVEALS = 40

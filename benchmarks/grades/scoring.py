@@ -9,7 +9,7 @@ from schemas.review_set import ReviewSet
 from worker.analysis.grades.consensus import Consensus
 from worker.analysis.grades.marks import rating_grades
 from worker.analysis.grades.reading import choose_readings
-from worker.analysis.roll import peer_means
+from worker.analysis.participation import peer_means
 
 OURS, UNCORRECTED = "Peerlens", "uncorrected mean"
 _RESAMPLES = 1000

@@ -13,7 +13,7 @@ from tests.simulation.review_sets import (
     without,
 )
 from worker.analysis.grades.consensus import find_consensus
-from worker.analysis.roll import peer_means
+from worker.analysis.participation import peer_means
 
 
 def as_simulated(**settings):

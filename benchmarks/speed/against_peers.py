@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.speed.command import PEERLENS, seconds_of
 from benchmarks.speed.peer_main import CHAINS, DRAWS, WARMUP
 from schemas.reading.exports import read_export
-from stan_models.ratings.problem import Problem
 from stan_models.ratings.sampling import first_effort, sample_ratings
+from stan_models.ratings.stan_input import StanInput
 from stan_models.runtime.convergence import MIN_ESS
 from stan_models.runtime.diagnostics import bulk_ess
 from stan_models.runtime.fit_process import FitProcess
@@ -50,23 +50,23 @@ def fit_peerlens(ratings):
     return default, short
 
 
-def standardised(fit, problem):
-    units = np.outer(problem.unit, problem.unit)
+def standardised(fit, stan_input):
+    units = np.outer(stan_input.unit, stan_input.unit)
     draws = {
-        "level": (fit.draws.level - problem.origin) / problem.unit,
+        "level": (fit.draws.level - stan_input.origin) / stan_input.unit,
         "proficiency_covariance": fit.draws.proficiency_covariance / units,
         "error_covariance": fit.draws.error_covariance / units,
         "leniency_sd": fit.draws.leniency_sd,
-        "total": (fit.draws.proficiency - problem.origin).sum(axis=2),
+        "total": (fit.draws.proficiency - stan_input.origin).sum(axis=2),
     }
     return {name: values.reshape(CHAINS, -1, *values.shape[1:]) for name, values in draws.items()}
 
 
-def save_for_peers(problem, path):
+def save_for_peers(stan_input, path):
     names = ("author", "reviewer", "observed", "authors", "reviewers")
-    arrays = {name: getattr(problem.design, name) for name in names} | problem.priors()
-    extra = {"unit": problem.unit, "rotation": problem.rotation, "error_floor": problem.rounding}
-    np.savez(path, scores=problem.scores, **extra, **arrays)
+    arrays = {name: getattr(stan_input.design, name) for name in names} | stan_input.priors()
+    extra = {"unit": stan_input.unit, "rotation": stan_input.rotation, "error_floor": stan_input.rounding}
+    np.savez(path, scores=stan_input.scores, **extra, **arrays)
 
 
 def least_ess(draws):
@@ -87,16 +87,16 @@ def compare(students, arguments, folder):
     export = folder / "class.csv"
     export.write_bytes(simulate_class(students, seed=arguments.seed).csv())
     ratings = ratings_to_fit(read_export(export.read_bytes()).review_sets[0])
-    problem = Problem(ratings)
+    stan_input = StanInput(ratings)
     default, short = fit_peerlens(ratings)
-    ours = standardised(default, problem)
+    ours = standardised(default, stan_input)
     whole = seconds_of(PEERLENS, "report", export, "--output", folder / "report.json")
     # Peerlens gets no credit for a sample size above the target.
-    ess = least_ess(standardised(short, problem))
+    ess = least_ess(standardised(short, stan_input))
     times = {"sampling": short.seconds * max(1.0, MIN_ESS / ess), "default": default.seconds, "whole": whole}
     yield {"sampler": "Peerlens", "ess": ess, "default_ess": least_ess(ours), **times}
 
-    save_for_peers(problem, folder / "in.npz")
+    save_for_peers(stan_input, folder / "in.npz")
     for peer in arguments.peers:
         module = f"benchmarks.speed.peer_{peer}"
         whole = seconds_of(arguments.peer_python, "-m", module, folder / "in.npz", folder / "out.npz")

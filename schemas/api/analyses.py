@@ -2,9 +2,17 @@
 
 from marshmallow import Schema, fields
 
-from schemas.api.shorthand import AnswerSchema, PageQuerySchema, PageSchema, about, bounded, id_filter, moment
+from schemas.api.common_fields import (
+    AnswerSchema,
+    PageQuerySchema,
+    PageSchema,
+    about,
+    bounded,
+    id_filter,
+    moment,
+)
+from schemas.report.described_fields import boolean, choice, integer, many, number, one, text
 from schemas.report.dry_run import RefusalSchema
-from schemas.report.shorthand import boolean, choice, integer, many, number, one, text
 
 STATUSES = ("queued", "running", "succeeded", "failed")
 REPORT_FORMATS = {"json": "application/json", "html": "text/html", "csv": "text/csv", "gradebook": "text/csv"}

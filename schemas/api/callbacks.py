@@ -2,8 +2,8 @@
 
 from marshmallow import fields
 
-from schemas.api.shorthand import AnswerSchema, PageQuerySchema, PageSchema, about, id_filter, moment
-from schemas.report.shorthand import choice, integer, many, text
+from schemas.api.common_fields import AnswerSchema, PageQuerySchema, PageSchema, about, id_filter, moment
+from schemas.report.described_fields import choice, integer, many, text
 
 STATUSES = ("pending", "delivered", "abandoned")
 

@@ -3,10 +3,10 @@
 from marshmallow import Schema, fields
 
 from schemas.api.analyses import AnalysisSchema
-from schemas.api.shorthand import AnswerSchema, about
+from schemas.api.common_fields import AnswerSchema, about
 from schemas.corrections import CorrectionsSchema, ExcludedReviewSchema
 from schemas.option_fields import IdField
-from schemas.report.shorthand import many, one
+from schemas.report.described_fields import many, one
 
 
 class UndoSchema(Schema):

@@ -1,8 +1,8 @@
 """Courses and their assignments."""
 
 from schemas.api.analyses import AnalysisSchema
-from schemas.api.shorthand import AnswerSchema, PageQuerySchema, PageSchema, id_filter
-from schemas.report.shorthand import integer, many, one, text
+from schemas.api.common_fields import AnswerSchema, PageQuerySchema, PageSchema, id_filter
+from schemas.report.described_fields import integer, many, one, text
 
 
 class CourseSchema(AnswerSchema):

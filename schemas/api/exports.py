@@ -2,9 +2,9 @@
 
 from marshmallow import Schema, fields
 
-from schemas.api.shorthand import about
+from schemas.api.common_fields import about
 from schemas.options import OptionsSchema
-from schemas.report.shorthand import choice, number, text
+from schemas.report.described_fields import choice, number, text
 
 
 class ReviewRowSchema(Schema):

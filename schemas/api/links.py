@@ -2,8 +2,8 @@
 
 from marshmallow import Schema
 
-from schemas.api.shorthand import DAY_SECONDS, AnswerSchema, LimitingId, about, bounded, moment
-from schemas.report.shorthand import text
+from schemas.api.common_fields import DAY_SECONDS, AnswerSchema, LimitingId, about, bounded, moment
+from schemas.report.described_fields import text
 
 
 class LinkRequestSchema(Schema):

@@ -7,7 +7,7 @@ from marshmallow import EXCLUDE, Schema, fields, post_load, validate
 
 from schemas.api.lms import about
 from schemas.option_fields import IdField
-from schemas.report.shorthand import many, text
+from schemas.report.described_fields import many, text
 
 SPEC = "https://purl.imsglobal.org/spec"
 CLAIM = f"{SPEC}/lti/claim"

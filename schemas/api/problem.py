@@ -1,7 +1,7 @@
 """The RFC 9457 problem document: the body of every error."""
 
-from schemas.api.shorthand import AnswerSchema
-from schemas.report.shorthand import integer, many, text
+from schemas.api.common_fields import AnswerSchema
+from schemas.report.described_fields import integer, many, text
 
 
 class FieldErrorSchema(AnswerSchema):

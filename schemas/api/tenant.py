@@ -2,10 +2,10 @@
 
 from marshmallow import Schema, fields
 
-from schemas.api.shorthand import DAY_SECONDS, AnswerSchema, LimitingId, about, bounded, moment
+from schemas.api.common_fields import DAY_SECONDS, AnswerSchema, LimitingId, about, bounded, moment
 from schemas.option_fields import IdField
 from schemas.options import OptionsSchema
-from schemas.report.shorthand import boolean, integer, many, one, text
+from schemas.report.described_fields import boolean, integer, many, one, text
 
 
 class KeyRequestSchema(Schema):

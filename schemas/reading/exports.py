@@ -10,7 +10,7 @@ from schemas.options import Options
 from schemas.reading.building import build_review_set
 from schemas.reading.building.selection import assignments
 from schemas.reading.cells import quoted
-from schemas.reading.recognition import Reading, read_content, read_records
+from schemas.reading.recognition import RecognisedExport, read_content, read_records
 from schemas.review_set import ReviewSet
 
 
@@ -62,7 +62,7 @@ def read_rows(rows: Sequence[Mapping[str, Any]], options: Options | None = None)
     return _build(read_records(rows, options or Options()))
 
 
-def _build(reading: Reading) -> Export:
+def _build(reading: RecognisedExport) -> Export:
     if not len(reading.table):
         raise InputError(
             "The file has no reviews.",

@@ -31,7 +31,7 @@ _BY_HEADERS = (None, "table", "wide", "sword", "cpr", "forms", "canvas")
 
 
 @dataclass(frozen=True)
-class Reading:
+class RecognisedExport:
     format: str
     table: Table
     options: Options
@@ -39,7 +39,7 @@ class Reading:
 
 def read_content(
     content: bytes, defaults: Options, overrides: Mapping[str, Any], *, is_embedded: bool = False
-) -> Reading:
+) -> RecognisedExport:
     options = load_options(overrides, defaults)
     if content.startswith((archive.ZIP, archive.GZIP, _XLS)):
         return _read_binary(content, options)
@@ -50,21 +50,21 @@ def read_content(
     body = json_body.unwrap(parse_json(decode(content)))
     for name, reader in (("canvas", canvas), ("moodle", moodle_replies)):
         if reader.recognises(body):
-            return Reading(name, reader.read(body), options)
+            return RecognisedExport(name, reader.read(body), options)
     options = load_options(overrides, load_options(json_body.body_options(body), defaults))
     if body.get("file") is None or is_embedded:
         return read_records(body.get("reviews"), options)
     return read_content(json_body.embedded_file(body), options, {}, is_embedded=True)
 
 
-def read_records(records: Any, options: Options) -> Reading:
+def read_records(records: Any, options: Options) -> RecognisedExport:
     return _read_grid(json_body.records_grid(records), options)
 
 
-def _read_binary(content: bytes, options: Options) -> Reading:
+def _read_binary(content: bytes, options: Options) -> RecognisedExport:
     members = {} if content.startswith(_XLS) else archive.read_members(content, moodle_backup.MEMBERS)
     if moodle_backup.MANIFEST in members:
-        return Reading("moodle", moodle_backup.read(members), options)
+        return RecognisedExport("moodle", moodle_backup.read(members), options)
 
     from schemas.reading.formats.workbook import read_sheets  # loads calamine
 
@@ -85,14 +85,14 @@ def _read_binary(content: bytes, options: Options) -> Reading:
         reading.table if reading.table["assignment"].any() else reading.table.filled(assignment=clean(name))
         for name, reading in readings.items()
     ]
-    return Reading(first.format, Table.joined(tables), options)
+    return RecognisedExport(first.format, Table.joined(tables), options)
 
 
-def _read_grid(grid: Grid, options: Options) -> Reading:
+def _read_grid(grid: Grid, options: Options) -> RecognisedExport:
     if not grid.top:
         raise _empty()
     if options.format in _BY_HEADERS and tabular.is_native(grid):
-        return Reading(*tabular.read(grid, options), options)
+        return RecognisedExport(*tabular.read(grid, options), options)
     for name, recognises, read in (
         ("openedx", openedx.recognises, openedx.read),
         ("teammates", teammates.recognises, lambda grid: teammates.read(grid, options.values)),
@@ -100,17 +100,17 @@ def _read_grid(grid: Grid, options: Options) -> Reading:
         ("expertiza", expertiza.recognises, expertiza.read),
     ):
         if options.format in (None, name) and recognises(grid):
-            return Reading(name, read(grid), options)
+            return RecognisedExport(name, read(grid), options)
     may_be_matrix = options.format == "matrix" or not (options.format or options.columns)
     if may_be_matrix and (found := matrix.find(grid, is_asked_for=bool(options.format))):
-        return Reading("matrix", matrix.read(grid, found, options.values), options)
+        return RecognisedExport("matrix", matrix.read(grid, found, options.values), options)
     if options.format not in _BY_HEADERS:
         raise InputError(
             f"The file is not laid out as the format '{options.format}' is.",
             fix="Leave the format option out, or export the file again.",
             code="wrong_format",
         )
-    return Reading(*tabular.read(grid, options), options)
+    return RecognisedExport(*tabular.read(grid, options), options)
 
 
 def _empty() -> InputError:

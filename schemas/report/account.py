@@ -2,7 +2,7 @@
 
 from marshmallow import Schema, fields
 
-from schemas.report.shorthand import integer, many, one, text, texts
+from schemas.report.described_fields import integer, many, one, text, texts
 
 
 class CountsSchema(Schema):

@@ -2,9 +2,9 @@
 
 from marshmallow import Schema
 
+from schemas.report.described_fields import boolean, integer, many, number, text, texts
 from schemas.report.estimate import EstimateField
 from schemas.report.grading import FlagSchema
-from schemas.report.shorthand import boolean, integer, many, number, text, texts
 
 
 class CourseAssignmentSchema(Schema):

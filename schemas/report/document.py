@@ -6,12 +6,7 @@ from marshmallow import Schema, fields
 
 from schemas.findings import SEVERITIES
 from schemas.report.account import AccountSchema
-from schemas.report.estimate import EstimateField
-from schemas.report.goldin import GoldinSchema
-from schemas.report.grading import GradingSchema, ReviewerQualityFields, StudentGradeFields
-from schemas.report.ranking import RankerFields, RankingSchema, StudentRankingFields
-from schemas.report.rubric_quality import CriterionQualityFields, RubricQualitySchema
-from schemas.report.shorthand import (
+from schemas.report.described_fields import (
     boolean,
     choice,
     estimates_by_id,
@@ -23,6 +18,11 @@ from schemas.report.shorthand import (
     text,
     texts,
 )
+from schemas.report.estimate import EstimateField
+from schemas.report.goldin import GoldinSchema
+from schemas.report.grading import GradingSchema, ReviewerQualityFields, StudentGradeFields
+from schemas.report.ranking import RankerFields, RankingSchema, StudentRankingFields
+from schemas.report.rubric_quality import CriterionQualityFields, RubricQualitySchema
 
 SCHEMA_VERSION = 1
 

@@ -3,8 +3,8 @@
 from marshmallow import Schema
 
 from schemas.report.account import AccountSchema
+from schemas.report.described_fields import integer, many, one, text
 from schemas.report.document import FindingSchema, RubricEntrySchema, ScaleSchema
-from schemas.report.shorthand import integer, many, one, text
 
 
 class UnderstoodSchema(Schema):

@@ -2,8 +2,8 @@
 
 from marshmallow import Schema
 
+from schemas.report.described_fields import boolean, estimates_by_id, integer, many, number, text
 from schemas.report.estimate import EstimateField
-from schemas.report.shorthand import boolean, estimates_by_id, integer, many, number, text
 
 
 class SlopeSchema(Schema):

@@ -2,8 +2,8 @@
 
 from marshmallow import Schema, fields
 
+from schemas.report.described_fields import boolean, choice, integer, many, number, one, text
 from schemas.report.estimate import EstimateField
-from schemas.report.shorthand import boolean, choice, integer, many, number, one, text
 
 FLAG_CODES = ("harsh", "lenient", "same_score", "erratic", "inflated_self_assessment", "mutual_favour")
 

@@ -2,8 +2,8 @@
 
 from marshmallow import Schema
 
+from schemas.report.described_fields import choice, integer, number, one, texts
 from schemas.report.estimate import EstimateField
-from schemas.report.shorthand import choice, integer, number, one, texts
 
 
 class StudentRankingFields(Schema):

@@ -2,8 +2,8 @@
 
 from marshmallow import Schema, fields
 
+from schemas.report.described_fields import estimates_by_id, integer, many, number
 from schemas.report.estimate import EstimateField
-from schemas.report.shorthand import estimates_by_id, integer, many, number
 
 
 class ScoreCountSchema(Schema):

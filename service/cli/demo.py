@@ -22,7 +22,7 @@ from standardwebhooks import Webhook
 from service.cli.progress_line import ProgressLine
 from service.cli.report_run import print_report
 from service.web.tenants import new_tenant
-from worker.outbound.door import OutboundError, send
+from worker.outbound.http_client import OutboundError, send
 from worker.process.connections import open_store
 from worker.settings import PREFIX, Settings
 from worker.store.tables import FAILED, UNFINISHED

@@ -6,7 +6,7 @@ from typing import Any
 
 import jwt
 
-from worker.outbound.door import OutboundError, send
+from worker.outbound.http_client import OutboundError, send
 from worker.settings import Settings
 
 CLOCK_LEEWAY_SECONDS = 30

@@ -12,7 +12,7 @@ from schemas.reading.exports import Export, read_export
 from service.web.access import Caller, forbidden
 from service.web.analysis_status import status_of
 from service.web.context import store
-from service.web.turns import taking_turn
+from service.web.upload_slots import upload_slot
 from worker.store.receipts import first_answer, keep_answer, peek_answer
 from worker.store.submissions import pack, submit
 
@@ -28,7 +28,7 @@ class Receipt:
 
 
 def read_upload(sender: Caller, content: bytes, given_options: Mapping[str, Any]) -> Export:
-    with taking_turn(len(content)):
+    with upload_slot(len(content)):
         return _read(sender, content, given_options)
 
 
@@ -41,7 +41,7 @@ def submit_export(
     receipt: Receipt | None = None,
 ) -> dict[str, Any]:
     """Stores and queues each assignment, all or none, and returns the body of the 202 answer."""
-    with taking_turn(len(content)):
+    with upload_slot(len(content)):
         try:
             export = _read(sender, content, given_options)
         except InputError:

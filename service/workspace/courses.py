@@ -13,7 +13,7 @@ from schemas.reading.exports import Export, Refusal, read_export
 from schemas.review_set import ReviewSet
 from service.pages.student import render_student_page
 from service.web.context import store
-from service.web.turns import taking_turn
+from service.web.upload_slots import upload_slot
 from service.workspace.pages import fragment, framed, page, page_blueprint, see_other
 from service.workspace.visitors import COURSE_PREFIX, Visitor, for_instructors, for_members
 from worker.store.assignments import list_assignments
@@ -54,7 +54,7 @@ def own_result(visitor: Visitor, assignment_id: str) -> Response:
 @blueprint.post("/uploads")
 @for_instructors
 def upload(visitor: Visitor) -> Response:
-    with taking_turn(request.content_length or MAX_BODY_BYTES):
+    with upload_slot(request.content_length or MAX_BODY_BYTES):
         export = _read_upload(visitor)
         submissions = [pack(review_set) for review_set in _named(export, visitor)]
         with store().writing() as session:

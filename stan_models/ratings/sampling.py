@@ -9,7 +9,7 @@ import numpy as np
 from stan_models.ratings.compression import compress
 from stan_models.ratings.conditional import Conditional
 from stan_models.ratings.moments import estimate_variances, plausible_variances
-from stan_models.ratings.problem import PROGRAM, Problem, Ratings
+from stan_models.ratings.stan_input import PROGRAM, Ratings, StanInput
 from stan_models.runtime.convergence import Diagnostics, Fit, diagnose, people_mixed, until_converged
 from stan_models.runtime.effort import CHAINS, Effort
 from stan_models.runtime.sampler import SAMPLING, Array, Chains, Sampler
@@ -46,17 +46,17 @@ def sample_ratings(
     sampler.compile(PROGRAM)
     started = time.perf_counter()
     rng = np.random.default_rng(seed)
-    problem = Problem(ratings)
-    design = problem.design
-    centre = estimate_variances(design, problem.scores, problem.overall)
+    stan_input = StanInput(ratings)
+    design = stan_input.design
+    centre = estimate_variances(design, stan_input.scores, stan_input.overall)
 
     def run_stan(effort: Effort) -> Chains:
         """The compression is exact at its centre, so each run moves that to the posterior mean."""
         nonlocal centre
         chains = sampler.stan(
             PROGRAM,
-            problem.priors() | compress(design, problem.scores, centre, problem.rotation, rng),
-            inits=problem.starting_values(plausible_variances(design, centre, rng, CHAINS)),
+            stan_input.priors() | compress(design, stan_input.scores, centre, stan_input.rotation, rng),
+            inits=stan_input.starting_values(plausible_variances(design, centre, rng, CHAINS)),
             effort=effort,
             seed=seed,
             # The chains start in the posterior, so warm-up goes to one long window for the metric.
@@ -64,7 +64,7 @@ def sample_ratings(
             window=effort.warmup * 5 // 8,
             term_buffer=effort.warmup // 4,
         )
-        centre = problem.variances(_for_people(chains)).mean()
+        centre = stan_input.variances(_for_people(chains)).mean()
         return chains
 
     def attempt(effort: Effort) -> tuple[Callable[[], RatingDraws], Diagnostics]:
@@ -74,8 +74,8 @@ def sample_ratings(
         chains = run_stan(effort)
         of_variances = diagnose(class_level(chains), None, chains.divergences)
         if not of_variances.converged:
-            return lambda: _draw_people(problem, chains, rng, sampler), of_variances
-        draws = _draw_people(problem, chains, rng, sampler)
+            return lambda: _draw_people(stan_input, chains, rng, sampler), of_variances
+        draws = _draw_people(stan_input, chains, rng, sampler)
         drawn_after = np.hstack([draws.level, draws.proficiency.sum(axis=2), draws.leniency])
         by_chain = drawn_after.reshape(CHAINS, -1, drawn_after.shape[1])
         return lambda: draws, replace(of_variances, people_mixed=people_mixed(by_chain))
@@ -98,24 +98,26 @@ def _for_people(chains: Chains) -> dict[str, Array]:
     return {name: np.concatenate(draws[:, :PEOPLE_DRAWS]) for name, draws in chains.values.items()}
 
 
-def _draw_people(problem: Problem, chains: Chains, rng: np.random.Generator, sampler: Sampler) -> RatingDraws:
-    design = problem.design
-    variances = problem.variances(_for_people(chains))
+def _draw_people(
+    stan_input: StanInput, chains: Chains, rng: np.random.Generator, sampler: Sampler
+) -> RatingDraws:
+    design = stan_input.design
+    variances = stan_input.variances(_for_people(chains))
     level = np.empty((len(variances.leniency), design.criteria))
     proficiency = np.empty((len(level), design.authors, design.criteria), dtype=np.float32)
     leniency = np.empty((len(level), design.reviewers), dtype=np.float32)
     for block in design.blocks(len(level)):
         sampler.progress()
-        level[block], own, lenient = Conditional(design, variances[block]).draw(problem.scores, rng)
-        proficiency[block] = (own * problem.unit + problem.origin).swapaxes(0, 1)
+        level[block], own, lenient = Conditional(design, variances[block]).draw(stan_input.scores, rng)
+        proficiency[block] = (own * stan_input.unit + stan_input.origin).swapaxes(0, 1)
         leniency[block] = lenient.T
-    units = np.outer(problem.unit, problem.unit)
+    units = np.outer(stan_input.unit, stan_input.unit)
     return RatingDraws(
-        level=level * problem.unit + problem.origin,
+        level=level * stan_input.unit + stan_input.origin,
         proficiency_covariance=variances.proficiency * units,
         error_covariance=variances.error * units,
         leniency_sd=np.sqrt(variances.leniency) * (design.reviewers > 0),
-        loading=problem.unit,
+        loading=stan_input.unit,
         proficiency=proficiency,
         leniency=leniency,
     )

@@ -174,12 +174,12 @@ def _same_score(entries: list[Entry], flagged: int) -> str | None:
     times = sum(entry["result"]["one_score"] for entry in known)
     if times < 2:
         return None
-    chances = [1.0]  # of doing so in 0, 1, ... assignments
+    probabilities = [1.0]  # of doing so in 0, 1, ... assignments
     for share in (entry["one_score_share"] for entry in known):
-        chances = [
+        probabilities = [
             same * (1 - share) + fewer * share
-            for same, fewer in zip([*chances, 0], [0, *chances], strict=True)
+            for same, fewer in zip([*probabilities, 0], [0, *probabilities], strict=True)
         ]
-    if flagged > 1 or times == len(known) > 2 or sum(chances[times:]) < _ONE_SCORE_CHANCE:
+    if flagged > 1 or times == len(known) > 2 or sum(probabilities[times:]) < _ONE_SCORE_CHANCE:
         return f"Gave the same scores throughout their reviews in {times} of {len(known)} assignments."
     return None

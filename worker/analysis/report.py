@@ -24,13 +24,13 @@ from worker.analysis.estimates import estimates, rank_draws
 from worker.analysis.goldin import analyse_goldin
 from worker.analysis.grades import calibrated_grades_part, rating_grades_part
 from worker.analysis.grades.consensus import find_consensus
+from worker.analysis.participation import participation_part, reviews_received
 from worker.analysis.parts import Columns, ReportPart, merge
 from worker.analysis.rankings import analyse_rankings
 from worker.analysis.ratings.fit import fit_ratings
 from worker.analysis.ratings.people import people_part
 from worker.analysis.ratings.self_bias import self_bias_part
 from worker.analysis.reviewers import reviewer_quality_part
-from worker.analysis.roll import reviews_received, roll_part
 from worker.analysis.rubric import rubric_part
 
 SUMMARISING = "summarising"
@@ -46,7 +46,7 @@ def analyse(review_set: ReviewSet, sampler: Sampler) -> Report:
             modelled = _by_goldin(review_set, sampler)
         else:
             modelled = _by_ratings(review_set, sampler)
-    report = _assemble(review_set, merge(roll_part(review_set), modelled))
+    report = _assemble(review_set, merge(participation_part(review_set), modelled))
     if errors := ReportSchema().validate(report):
         raise ValueError(f"The report breaks its own schema in: {', '.join(errors)}.")
     return report

@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import quote, urljoin
 
 from worker.lms.site import Record, RecordError, Site, SiteError, json_of, records, unexpected_reply
-from worker.outbound.door import Reply
+from worker.outbound.http_client import Reply
 
 PAGE_SIZE = 100
 

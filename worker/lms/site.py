@@ -10,7 +10,7 @@ from schemas.errors import InputError
 from schemas.limits import MAX_BODY_BYTES
 from schemas.reading.json_text import parse_json
 from worker.outbound.addresses import check_url, is_allowed
-from worker.outbound.door import OutboundError, Reply, send
+from worker.outbound.http_client import OutboundError, Reply, send
 from worker.settings import Settings
 
 Record = dict[str, Any]

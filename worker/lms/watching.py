@@ -25,7 +25,7 @@ from worker.store.lms import (
     lease_watch,
     renew_watch,
 )
-from worker.store.submissions import Submission, pack, submit
+from worker.store.submissions import PackedReviews, pack, submit
 from worker.store.tenants import lock_tenant
 
 RENEWAL_SECONDS = 30
@@ -82,7 +82,7 @@ class _Pull:
     def _pull_assignment(self, course: LmsCourse, id: str, assignment: Record) -> None:
         known = self._watch.assignments.get(id, {})
         entry: Record = {"name": str(assignment.get("name") or id)}
-        submission = None
+        packed = None
         try:
             outline = course.outline(assignment)
             entry["replies_digest"] = sha256(json.dumps(outline, sort_keys=True).encode()).hexdigest()
@@ -91,20 +91,20 @@ class _Pull:
             review_set = read_bundle(course.complete(outline), load_options(self._watch.options))
             entry |= _outcome("pulled") | {"reviews_digest": _reviews_digest(review_set)}
             if entry["reviews_digest"] != known.get("reviews_digest"):
-                submission = pack(replace(review_set, course=self._watch.course))
+                packed = pack(replace(review_set, course=self._watch.course))
         except RecordError as error:
             entry |= _outcome("failed", error.code, str(error))
         except InputError as error:
             entry |= _outcome("unusable", error.code, str(error))
-        self._record(id, entry, submission)
+        self._record(id, entry, packed)
 
-    def _record(self, id: str, entry: Record, submission: Submission | None = None) -> None:
+    def _record(self, id: str, entry: Record, packed: PackedReviews | None = None) -> None:
         """In one transaction, so that a crash neither loses a change nor queues it twice."""
         with self._store.writing() as session:
             lock_tenant(session, self._watch.tenant_id)
             watch = renew_watch(session, self._watch)
-            if submission:
-                submit(session, watch.tenant_id, submission, source="lms")
+            if packed:
+                submit(session, watch.tenant_id, packed, source="lms")
             watch.assignments = watch.assignments | {id: watch.assignments.get(id, {}) | entry}
 
     def _keep_lease(self) -> None:

@@ -13,7 +13,7 @@ from schemas.api.lti import LINE_ITEM_SCOPE, MEMBERS_SCOPE, SCORE_SCOPE, Learner
 from schemas.errors import InputError
 from worker.lms.site import RecordError, Site, SiteError, check_secure_url, json_of, records, unexpected_reply
 from worker.lti.tool_key import sign
-from worker.outbound.door import OutboundError, Reply, send
+from worker.outbound.http_client import OutboundError, Reply, send
 from worker.settings import Settings
 from worker.store.columns import now
 from worker.store.database import Store

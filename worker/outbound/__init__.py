@@ -1,1 +1,1 @@
-"""The one door for outbound HTTP."""
+"""Outbound HTTP: every request to another host is sent from here."""

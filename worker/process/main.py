@@ -1,4 +1,4 @@
-"""One Celery worker for one queue, with its sweep. The supervisor runs `python -m worker.process.main QUEUE`."""
+"""One Celery worker for one queue, with its sweep: `python -m worker.process.main QUEUE`."""
 
 import logging
 import os
@@ -18,7 +18,7 @@ from worker.process.shutdown import Shutdown, interrupt_when_orphaned
 from worker.settings import Settings, SettingsError, load_settings
 from worker.store import health
 from worker.store.columns import new_id
-from worker.store.database import CHORES, FITS, LARGE_FITS, Session, Store
+from worker.store.database import BACKGROUND, FITS, LARGE_FITS, Session, Store
 from worker.store.sealed import check_key
 from worker.tasks.callbacks import CallbackSender
 from worker.tasks.fit import Fitter
@@ -29,7 +29,7 @@ log = logging.getLogger("worker.process.main")
 _SWEEP_SECONDS_ALONE, _SWEEP_SECONDS_WITH_REDIS = 0.05, 1.0
 _SECONDS_TO_HAND_BACK = 3
 # Requests come before fits, and small fits before large ones.
-_NICENESS = {CHORES: 0, FITS: 14, LARGE_FITS: 19}
+_NICENESS = {BACKGROUND: 0, FITS: 14, LARGE_FITS: 19}
 
 
 class Work(Protocol):
@@ -51,7 +51,7 @@ class Worker:
         self._shutdown = Shutdown()
         self._busy_threads: set[int] = set()
         self._work: Work = (
-            CallbackSender(self._store) if queue == CHORES else Fitter(self._store, queue, self._shutdown)
+            CallbackSender(self._store) if queue == BACKGROUND else Fitter(self._store, queue, self._shutdown)
         )
 
     def run(self) -> None:
@@ -62,11 +62,11 @@ class Worker:
         consumer = self._start_celery()
         self._repeat(self._beat, settings.lease_seconds / 4)
         self._repeat(self._sweep, _SWEEP_SECONDS_WITH_REDIS if settings.redis_url else _SWEEP_SECONDS_ALONE)
-        if self._queue == CHORES:
-            from worker.tasks.periodic import CHORES as RECURRING
+        if self._queue == BACKGROUND:
+            from worker.tasks.periodic import PERIODIC_TASKS
 
-            for chore in RECURRING:
-                self._repeat(partial(chore.run, self._store), chore.every_seconds)
+            for task in PERIODIC_TASKS:
+                self._repeat(partial(task.run, self._store), task.every_seconds)
         log.info("Worker started", extra={"queue": self._queue})
         while consumer.is_alive() and not self._shutdown.begun:
             time.sleep(0.1)

@@ -17,7 +17,7 @@ from worker.store.tables import Tenant
 from worker.store.vault import Vault, open_vault
 
 # Large classes have a queue of their own, so that a ten-minute fit keeps no seminar waiting.
-FITS, LARGE_FITS, CHORES = QUEUES = ("fits", "large-fits", "chores")
+FITS, LARGE_FITS, BACKGROUND = QUEUES = ("fits", "large-fits", "chores")
 
 _BUSY_SECONDS = 30
 

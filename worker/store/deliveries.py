@@ -10,7 +10,7 @@ from sqlalchemy import and_, exists, func, select, tuple_
 from sqlalchemy.orm import aliased
 
 from worker.store.columns import NOW, matching, new_id, now
-from worker.store.database import CHORES, Session
+from worker.store.database import BACKGROUND, Session
 from worker.store.errors import ConflictError, NotFoundError
 from worker.store.tables import ABANDONED, DELIVERED, PENDING, SUCCEEDED, Analysis, Delivery
 from worker.store.tenants import get_tenant
@@ -56,7 +56,7 @@ def announce(session: Session, analysis: Analysis) -> None:
             payload=payload,
         )
     )
-    session.queues_to_wake.add(CHORES)
+    session.queues_to_wake.add(BACKGROUND)
 
 
 def _describe(session: Session, analysis: Analysis) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def replay_delivery(session: Session, tenant_id: str, delivery_id: str) -> Deliv
             "The tenant has no callback address.", fix="Ask the operator to set one.", code="no_callback_url"
         )
     delivery.status, delivery.attempts, delivery.due_at, delivery.lease = PENDING, 0, now(), None
-    session.queues_to_wake.add(CHORES)
+    session.queues_to_wake.add(BACKGROUND)
     return delivery
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Table, delete, exists, false, or_, select,
 
 from schemas.corrections import CorrectionsSchema, without_student
 from schemas.errors import InputError
-from schemas.reading.building.fitness import require_fittable
+from schemas.reading.building.model_requirements import require_fittable
 from schemas.review_set import ReviewSet
 from worker.store.analyses import load_input
 from worker.store.assignments import standing_analysis

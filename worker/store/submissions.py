@@ -32,7 +32,7 @@ _NEXT_TURN = select(func.coalesce(_LAST_OF_COURSE + 1, func.min(Analysis.turn), 
 
 
 @dataclass(frozen=True)
-class Submission:
+class PackedReviews:
     """A review set packed for storage. Packing takes time, so it is done before the transaction."""
 
     review_set: ReviewSet
@@ -43,10 +43,10 @@ class Submission:
     large: bool
 
 
-def pack(review_set: ReviewSet) -> Submission:
+def pack(review_set: ReviewSet) -> PackedReviews:
     peer, rankings = review_set.peer, review_set.rankings
     reviewed = _reviewed(review_set)
-    return Submission(
+    return PackedReviews(
         review_set=review_set,
         content=dump_review_set(review_set),
         people=json.dumps(sorted(people_in(review_set))),
@@ -63,20 +63,20 @@ def people_in(review_set: ReviewSet) -> set[str]:
 
 
 def submit(
-    session: Session, tenant_id: str, submission: Submission, *, source: str, replace: bool = False
+    session: Session, tenant_id: str, packed: PackedReviews, *, source: str, replace: bool = False
 ) -> Analysis:
     """Queues an analysis. `source` says how it came: api, webhook, lms, lti or correction."""
     tenant = lock_tenant(session, tenant_id)
-    review_set = submission.review_set
+    review_set = packed.review_set
     assignment_id = held = None
     if review_set.assignment:
         assignment = find_assignment(session, tenant_id, review_set.course, review_set.assignment)
         if assignment is None:
             assignment = _add_assignment(session, tenant_id, review_set.course, review_set.assignment)
-        elif not replace and _has_lost_much(session, assignment, submission):
+        elif not replace and _has_lost_much(session, assignment, packed):
             held = SMALLER_CLASS
         assignment_id = assignment.id
-    place = {"tenant_id": tenant_id, "course": review_set.course, "large": submission.large}
+    place = {"tenant_id": tenant_id, "course": review_set.course, "large": packed.large}
     turn = session.scalar(_NEXT_TURN, place)
     tenant.analysis_count += 1
     analysis = Analysis(
@@ -90,14 +90,14 @@ def submit(
         source=source,
         request_id=log_context.get().get("request_id"),
         student_count=len(review_set.authors),
-        review_count=submission.review_count,
-        large=submission.large,
+        review_count=packed.review_count,
+        large=packed.large,
         turn=turn,
         held=held,
     )
     session.add(analysis)
     session.flush()
-    session.add(StoredInput(analysis_id=analysis.id, people=submission.people, content=submission.content))
+    session.add(StoredInput(analysis_id=analysis.id, people=packed.people, content=packed.content))
     session.queues_to_wake.add(queue_of(analysis))
     return analysis
 
@@ -113,14 +113,14 @@ def _add_assignment(session: Session, tenant_id: str, course: str | None, name: 
     return assignment
 
 
-def _has_lost_much(session: Session, assignment: Assignment, submission: Submission) -> bool:
+def _has_lost_much(session: Session, assignment: Assignment, packed: PackedReviews) -> bool:
     standing = standing_analysis(session, assignment.id)
     if standing is None:
         return False
     before = _reviewed(load_input(session, standing))
     return (
-        len(before & submission.reviewed) < LEAST_SHARE_OF_STUDENTS * len(before)
-        or submission.review_count < LEAST_SHARE_OF_REVIEWS * standing.review_count
+        len(before & packed.reviewed) < LEAST_SHARE_OF_STUDENTS * len(before)
+        or packed.review_count < LEAST_SHARE_OF_REVIEWS * standing.review_count
     )
 
 

@@ -8,7 +8,7 @@ from standardwebhooks import Webhook
 from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader
 
-from worker.outbound.door import OutboundError, Reply, send
+from worker.outbound.http_client import OutboundError, Reply, send
 from worker.process.logs import logging_ids
 from worker.store import deliveries
 from worker.store.columns import now

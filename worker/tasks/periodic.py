@@ -10,16 +10,16 @@ from worker.tasks.upkeep import apply_retention, recover_lost_jobs
 
 
 @dataclass(frozen=True)
-class Chore:
+class PeriodicTask:
     run: Callable[[Store], None]
     every_seconds: float  # the pause between two runs
 
 
-CHORES = [
-    Chore(recover_lost_jobs, every_seconds=1),
-    Chore(apply_retention, every_seconds=600),
+PERIODIC_TASKS = [
+    PeriodicTask(recover_lost_jobs, every_seconds=1),
+    PeriodicTask(apply_retention, every_seconds=600),
     # Several of each, so that one slow site keeps nobody else waiting.
-    *[Chore(pull_due_watches, every_seconds=1)] * 4,
-    *[Chore(send_due_transfers, every_seconds=1)] * 2,
-    Chore(forget_expired_visits, every_seconds=600),
+    *[PeriodicTask(pull_due_watches, every_seconds=1)] * 4,
+    *[PeriodicTask(send_due_transfers, every_seconds=1)] * 2,
+    PeriodicTask(forget_expired_visits, every_seconds=600),
 ]

@@ -8,9 +8,8 @@ from schemas.errors import UnfittableError
 from schemas.options import RANKING_MODELS, Options
 from schemas.reading.building.account import reviews_done, with_counts
 from schemas.reading.building.entries import CALIBRATION, INSTRUCTOR, PEER, SELF, Entries, read_entries
-from schemas.reading.building.fitness import require_fittable
 from schemas.reading.building.instructor import instructor_grades
-from schemas.reading.building.ledger import Ledger
+from schemas.reading.building.model_requirements import require_fittable
 from schemas.reading.building.people import assign_roles, gather_cohort, match_roster
 from schemas.reading.building.rankings import gather_rankings
 from schemas.reading.building.ratings import (
@@ -19,6 +18,7 @@ from schemas.reading.building.ratings import (
     gather_reviews,
     note_odd_reviews,
 )
+from schemas.reading.building.reading_log import ReadingLog
 from schemas.reading.building.rubric import build_rubric, usable_scores
 from schemas.reading.building.selection import one_round
 from schemas.reading.table import Table
@@ -33,25 +33,23 @@ def build_review_set(
     context = table.context
     if context.refusal:
         raise context.refusal
-    ledger = Ledger(list(context.findings))
-    round_name, table = one_round(table, options.round, ledger)
-    entries = read_entries(table, ledger)
+    log = ReadingLog(list(context.findings))
+    round_name, table = one_round(table, options.round, log)
+    entries = read_entries(table, log)
     roster = match_roster(entries.people, context.roster, options.roster)
-    entries = assign_roles(entries, roster, ledger)
-    model = _choose_model(entries, options.model, ledger)
-    cohort = gather_cohort(entries, roster, bool(options.roster), ledger)
+    entries = assign_roles(entries, roster, log)
+    model = _choose_model(entries, options.model, log)
+    cohort = gather_cohort(entries, roster, bool(options.roster), log)
 
     by_ranks = model in RANKING_MODELS
     rubric: tuple[Criterion, ...] = ()
     places, scores = np.full(len(entries.criteria), -1, np.intp), entries.take(np.arange(0))
     if not by_ranks:
-        rubric, places = build_rubric(entries, context.rubric, options, ledger)
-        scores = usable_scores(entries, rubric, places, ledger)
-    layout = (places, len(rubric), cohort, ledger)
+        rubric, places = build_rubric(entries, context.rubric, options, log)
+        scores = usable_scores(entries, rubric, places, log)
+    layout = (places, len(rubric), cohort, log)
     peer, blank_reviews = gather_reviews(scores.take(scores.role == PEER), *layout)
-    rankings, blank_rankings = gather_rankings(
-        entries.take((entries.role <= SELF) & by_ranks), cohort, ledger
-    )
+    rankings, blank_rankings = gather_rankings(entries.take((entries.role <= SELF) & by_ranks), cohort, log)
     staff = entries.take(entries.role == INSTRUCTOR)
     review_set = ReviewSet(
         course=course,
@@ -66,22 +64,22 @@ def build_review_set(
         own=gather_reviews(scores.take(scores.role == SELF), *layout)[0],
         calibrations=gather_calibrations(scores.take(scores.role == CALIBRATION), *layout),
         rankings=rankings,
-        instructor_rankings=gather_rankings(staff, cohort, ledger)[0],
+        instructor_rankings=gather_rankings(staff, cohort, log)[0],
         instructor_grades=np.full(len(cohort.authors), np.nan),
         instructor_scale=options.instructor_scale,
         reviews_assigned=blank_reviews + blank_rankings + reviews_done(peer, rankings, len(cohort.reviewers)),
         roster=cohort.roster,
         lms_grades={id_: context.lms_grades[id_] for id_ in cohort.authors if id_ in context.lms_grades},
     )
-    grades, grade_scale = instructor_grades(staff, places, review_set, cohort, ledger)
+    grades, grade_scale = instructor_grades(staff, places, review_set, cohort, log)
     if len(peer):
-        note_odd_reviews(review_set, ledger)
-    findings = [f for f in ledger.findings if not (context.rows_are_reviews and f.code == PAIRED_IN_ORDER)]
+        note_odd_reviews(review_set, log)
+    findings = [f for f in log.findings if not (context.rows_are_reviews and f.code == PAIRED_IN_ORDER)]
     account = {
         "format": format_name,
         "columns": {name: list(headers) for name, headers in sorted(table.headers.items())},
         "ignored_columns": sorted(table.ignored),
-        "set_aside": ledger.set_aside,
+        "set_aside": log.set_aside,
     }
     review_set = replace(
         review_set,
@@ -94,7 +92,7 @@ def build_review_set(
     return with_counts(review_set)
 
 
-def _choose_model(entries: Entries, asked: str | None, ledger: Ledger) -> str:
+def _choose_model(entries: Entries, asked: str | None, log: ReadingLog) -> str:
     is_peer = entries.role == PEER
     has = {"scores": (is_peer & entries.scored).any(), "ranks": (is_peer & entries.ranked).any()}
     if not any(has.values()):
@@ -112,7 +110,7 @@ def _choose_model(entries: Entries, asked: str | None, ledger: Ledger) -> str:
             code="model_mismatch",
         )
     if has[other]:
-        ledger.note(
+        log.note(
             "scores_and_ranks",
             "info",
             f"Peers gave both scores and ranks; this report uses their {used}.",

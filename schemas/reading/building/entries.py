@@ -7,7 +7,7 @@ import numpy as np
 
 from schemas import limits
 from schemas.findings import count_of
-from schemas.reading.building.ledger import MOST_LISTED, Ledger
+from schemas.reading.building.reading_log import MOST_LISTED, ReadingLog
 from schemas.reading.building.spellings import unify
 from schemas.reading.cells import is_missing, quoted, words
 from schemas.reading.table import Table
@@ -104,10 +104,10 @@ def read_roles(table: Table) -> Indexes:
     return roles
 
 
-def read_entries(table: Table, ledger: Ledger) -> Entries:
+def read_entries(table: Table, log: ReadingLog) -> Entries:
     people, (author, reviewer), merged, apart = unify(table, ("author", "reviewer"))
     limits.enforce(len(people) - 1, limits.MAX_STUDENTS, "students in one assignment", "Split the class.")
-    _note_spellings(merged, apart, ledger)
+    _note_spellings(merged, apart, log)
     criteria, (criterion,), _, _ = unify(table, ("criterion",), always=True)
     limits.enforce(len(criteria) - 1, limits.MAX_CRITERIA, "criteria", "Check the criterion column.")
     labels, (label,), _, _ = unify(table, ("review",))
@@ -146,9 +146,9 @@ def ranker(entries: Entries, entry: int) -> str:
     return f"Reviewer {quoted(reviewer)}" if reviewer else "An unnamed reviewer"
 
 
-def _note_spellings(merged: list[str], apart: list[str], ledger: Ledger) -> None:
+def _note_spellings(merged: list[str], apart: list[str], log: ReadingLog) -> None:
     if merged:
-        ledger.note(
+        log.note(
             "spellings_merged",
             "info",
             f"Spellings that differ in case or spacing were read as one, for {count_of(len(merged), 'id')}.",
@@ -156,7 +156,7 @@ def _note_spellings(merged: list[str], apart: list[str], ledger: Ledger) -> None
             students=tuple(merged[:MOST_LISTED]),
         )
     if apart:
-        ledger.note(
+        log.note(
             "similar_ids",
             "action",
             f"{count_of(len(apart), 'id')} differ only in case or spacing, yet were kept apart.",

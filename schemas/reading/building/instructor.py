@@ -6,9 +6,9 @@ import numpy as np
 
 from schemas.findings import Finding
 from schemas.reading.building.entries import Entries, group, named
-from schemas.reading.building.ledger import Ledger
 from schemas.reading.building.people import Cohort
 from schemas.reading.building.ratings import pairing, score_matrix
+from schemas.reading.building.reading_log import ReadingLog
 from schemas.reading.building.scales import infer_grade_scale
 from schemas.review_set import Floats, Indexes, Mask, ReviewSet, Scale
 
@@ -21,7 +21,7 @@ class _Totals:
 
 
 def instructor_grades(
-    staff: Entries, places: Indexes, review_set: ReviewSet, cohort: Cohort, ledger: Ledger
+    staff: Entries, places: Indexes, review_set: ReviewSet, cohort: Cohort, log: ReadingLog
 ) -> tuple[Floats, Scale | None]:
     """[author] grades, and their scale: as stated in `review_set`, or None for the rubric's total."""
     staff = staff.take(staff.scored)
@@ -31,15 +31,15 @@ def instructor_grades(
     own_rubric = ~overall & ~on_rubric
     kinds = []
     if overall.any():
-        kinds.append(_totals(staff.take(overall), None, review_set, cohort, ledger))
+        kinds.append(_totals(staff.take(overall), None, review_set, cohort, log))
     if on_rubric.any():
-        kinds.append(_totals(staff.take(on_rubric), places, review_set, cohort, ledger))
+        kinds.append(_totals(staff.take(on_rubric), places, review_set, cohort, log))
     if kinds:
         reason = "by staff on a criterion that peers did not score"
         action = "Leave the criterion blank if it is an overall grade."
-        ledger.discard(staff.take(own_rubric), "unknown_criterion", reason, action, "warning")
+        log.discard(staff.take(own_rubric), "unknown_criterion", reason, action, "warning")
     elif own_rubric.any():
-        kinds.append(_totals(staff, None, review_set, cohort, ledger))
+        kinds.append(_totals(staff, None, review_set, cohort, log))
     else:
         return review_set.instructor_grades, review_set.instructor_scale
 
@@ -51,11 +51,11 @@ def instructor_grades(
         chosen, other = sorted(kinds, key=lambda kind: int(np.isnan(kind.grades).sum()))
         grades = chosen.grades
         reason = "by staff on another scale than most of their grades"
-        ledger.discard(
+        log.discard(
             other.used, "mixed_instructor_scales", reason, "Give every grade in the same way.", "warning"
         )
     if chosen.scale and not review_set.instructor_scale:
-        ledger.findings.append(inferred_scale_finding(chosen.scale))
+        log.findings.append(inferred_scale_finding(chosen.scale))
     return grades, chosen.scale
 
 
@@ -69,7 +69,7 @@ def inferred_scale_finding(scale: Scale) -> Finding:
 
 
 def _totals(
-    staff: Entries, places: Indexes | None, review_set: ReviewSet, cohort: Cohort, ledger: Ledger
+    staff: Entries, places: Indexes | None, review_set: ReviewSet, cohort: Cohort, log: ReadingLog
 ) -> _Totals:
     """With `places`, the scores are by the peers' criteria; without, they simply add up."""
     weights: Floats = review_set.weights
@@ -83,30 +83,30 @@ def _totals(
     if on_peer_scale:
         lows, highs = _tolerated(review_set)
         within = (staff.score >= lows[column]) & (staff.score <= highs[column])
-        _discard_off_scale(staff.take(~within), ledger)
+        _discard_off_scale(staff.take(~within), log)
         staff, column = staff.take(within), column[within]
 
     turn = pairing(staff, (staff.reviewer == 0) & (staff.label == 0))
     review, first = group(staff.author, staff.reviewer, staff.label, turn)
-    scores = score_matrix(staff, review, column, len(weights), ledger).clip(-1e12, 1e12)
+    scores = score_matrix(staff, review, column, len(weights), log).clip(-1e12, 1e12)
     totals = scores[:, weights > 0] @ weights[weights > 0]
     author, complete = cohort.author_index[staff.author[first]], ~np.isnan(totals)
     if len(weights) > 1:
         reason = "by staff from reviews that lack a criterion, and so have no total"
-        ledger.discard(staff.take(~complete[review]), "incomplete_grade", reason, "Fill them in.", "warning")
+        log.discard(staff.take(~complete[review]), "incomplete_grade", reason, "Fill them in.", "warning")
 
     scale = review_set.instructor_scale
     if on_peer_scale:
         if scale and not 2 / 3 < scale.high / (review_set.total_scale.high or 1) < 3 / 2:
             totals, finding = converted(totals, scale, review_set)
-            ledger.findings.append(finding)
+            log.findings.append(finding)
     elif 2 * (totals > scale.high).sum() > complete.sum() if scale else places is not None:
         totals = totals / weights.sum()  # each criterion, not their sum, is on the instructor's scale
     if not (scale or on_peer_scale):
         may_be_total = places is None
         scale = scale_of_grades(totals[complete], author[complete], review_set, may_be_total)
     fits = fit_scale(totals, scale, review_set)
-    _discard_off_scale(staff.take((complete & ~fits)[review]), ledger)
+    _discard_off_scale(staff.take((complete & ~fits)[review]), log)
     counts = np.bincount(author[fits], minlength=len(cohort.authors))
     grades = np.bincount(author[fits], totals[fits], len(counts)) / np.where(counts, counts, np.nan)
     if scale is None:
@@ -156,6 +156,6 @@ def _tolerated(review_set: ReviewSet) -> tuple[Floats, Floats]:
     return np.maximum(lows - leeway, np.where(lows < 0, -np.inf, 0)), highs + leeway
 
 
-def _discard_off_scale(staff: Entries, ledger: Ledger) -> None:
+def _discard_off_scale(staff: Entries, log: ReadingLog) -> None:
     action = "Correct them; if they are right, give the instructor_scale option."
-    ledger.discard(staff, "off_scale", "by staff outside their scale", action)
+    log.discard(staff, "off_scale", "by staff outside their scale", action)

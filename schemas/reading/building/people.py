@@ -19,7 +19,7 @@ from schemas.reading.building.entries import (
     Entries,
     named,
 )
-from schemas.reading.building.ledger import MOST_LISTED, Ledger, listed_rows
+from schemas.reading.building.reading_log import MOST_LISTED, ReadingLog, listed_rows
 from schemas.reading.cells import folded, spelling_key
 from schemas.review_set import HIDDEN, Indexes, Mask, Person
 
@@ -59,13 +59,13 @@ def match_roster(people: list[str], exported: Iterable[Person], given: tuple[Per
     return [roster[id_] for id_ in sorted(roster)]
 
 
-def assign_roles(entries: Entries, roster: list[Person], ledger: Ledger) -> Entries:
+def assign_roles(entries: Entries, roster: list[Person], log: ReadingLog) -> Entries:
     author, reviewer, role = entries.author, entries.reviewer, entries.role.copy()
     is_staff_name = np.array([bool(_STAFF_NAME.fullmatch(folded(id_))) for id_ in entries.people])
     is_staff_name[author] = False
     if (by_staff := (role == UNSTATED) & is_staff_name[reviewer]).any():
         role[by_staff] = INSTRUCTOR
-        ledger.note(
+        log.note(
             "instructor_by_name",
             "info",
             "Rows from a reviewer named like 'instructor' or 'tutor' were read as the instructor's.",
@@ -78,7 +78,7 @@ def assign_roles(entries: Entries, roster: list[Person], ledger: Ledger) -> Entr
     if 2 * teammates.sum() > ((role <= PEER) & ~own_work).sum():
         teammates[:] = False
     if (mislabelled := (role == PEER) & own_work & (entries.scored | entries.ranked)).any():
-        ledger.note(
+        log.note(
             "peer_is_author",
             "warning",
             f"Read {count_of(int(mislabelled.sum()), 'peer score')} for one's own work as self-ratings.",
@@ -114,7 +114,7 @@ def _inside_team(entries: Entries, roster: list[Person]) -> tuple[Mask, Mask]:
     return own_work, (theirs >= 0) & (theirs == team[entries.author]) & ~own_work
 
 
-def gather_cohort(entries: Entries, roster: list[Person], is_given: bool, ledger: Ledger) -> Cohort:
+def gather_cohort(entries: Entries, roster: list[Person], is_given: bool, log: ReadingLog) -> Cohort:
     """A roster that `is_given` by the caller should be complete, unlike the export's own."""
     authors = set(named(entries.people, entries.author[entries.role != CALIBRATION]))
     reviewers = named(entries.people, entries.reviewer[entries.role != INSTRUCTOR])
@@ -130,7 +130,7 @@ def gather_cohort(entries: Entries, roster: list[Person], is_given: bool, ledger
     authors |= {unit[person.id] for person in roster if person.submitted is not None}
     involved = authors | set(reviewers)
     if is_given and (strangers := sorted(involved - unit.keys() - teams)):
-        ledger.note(
+        log.note(
             "not_in_roster",
             "warning",
             f"The roster lacks {count_of(len(strangers), 'id')} that the reviews have.",

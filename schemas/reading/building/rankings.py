@@ -4,13 +4,13 @@ import numpy as np
 
 from schemas.errors import InputError
 from schemas.reading.building.entries import INSTRUCTOR, SELF, Entries, group, occurrence, ranker
-from schemas.reading.building.ledger import Ledger
 from schemas.reading.building.people import Cohort
+from schemas.reading.building.reading_log import ReadingLog
 from schemas.reading.cells import quoted
 from schemas.review_set import HIDDEN, Indexes, Rankings
 
 
-def gather_rankings(entries: Entries, cohort: Cohort, ledger: Ledger) -> tuple[Rankings, Indexes]:
+def gather_rankings(entries: Entries, cohort: Cohort, log: ReadingLog) -> tuple[Rankings, Indexes]:
     """The rankings, and [reviewer] how many each left wholly blank."""
     ranking, first = group(entries.reviewer, entries.label, entries.criterion)
     size = np.bincount(ranking[entries.ranked], minlength=len(first))
@@ -27,7 +27,7 @@ def gather_rankings(entries: Entries, cohort: Cohort, ledger: Ledger) -> tuple[R
         )
     alone = size[ranking] < 2
     reason = "that are the only place in their ranking"
-    ledger.discard(entries.take(alone), "lone_rank", reason, "Rank at least two in each ranking.", "warning")
+    log.discard(entries.take(alone), "lone_rank", reason, "Rank at least two in each ranking.", "warning")
 
     order = np.lexsort((entries.author, entries.rank, ranking))
     order = order[~alone[order]]

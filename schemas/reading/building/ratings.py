@@ -9,14 +9,14 @@ import numpy as np
 from schemas import limits
 from schemas.findings import Severity, count_of
 from schemas.reading.building.entries import Entries, group, occurrence
-from schemas.reading.building.ledger import MOST_LISTED, Ledger
 from schemas.reading.building.people import Cohort
+from schemas.reading.building.reading_log import MOST_LISTED, ReadingLog
 from schemas.review_set import HIDDEN, Calibrations, Floats, Indexes, Mask, Reviews, ReviewSet
 
 PAIRED_IN_ORDER = "anonymous_rows_paired"
 
 
-def score_matrix(entries: Entries, review: Indexes, column: Indexes, columns: int, ledger: Ledger) -> Floats:
+def score_matrix(entries: Entries, review: Indexes, column: Indexes, columns: int, log: ReadingLog) -> Floats:
     """[review, column]. A score given twice counts once; scores that contradict each other are set aside."""
     reviews = int(review.max(initial=-1)) + 1
     limits.enforce(reviews * columns, limits.MAX_CELLS, "reviews times criteria")
@@ -26,7 +26,7 @@ def score_matrix(entries: Entries, review: Indexes, column: Indexes, columns: in
     scores[cell] = score
     conflicting = np.isin(cell, cell[scores[cell] != score])
     scores[cell[conflicting]] = np.nan
-    ledger.discard(
+    log.discard(
         entries.take(scored[conflicting]),
         "conflicting_duplicates",
         "that contradict each other: the same reviewer, work and criterion",
@@ -34,7 +34,7 @@ def score_matrix(entries: Entries, review: Indexes, column: Indexes, columns: in
     )
     if (~conflicting).sum() > np.count_nonzero(~np.isnan(scores)):
         repeats = entries.take(scored[~conflicting & (occurrence(cell) > 0)])
-        ledger.discard(repeats, "repeated_rows", "that repeat another row", "Each counts once.", "info")
+        log.discard(repeats, "repeated_rows", "that repeat another row", "Each counts once.", "info")
     return scores.reshape(reviews, columns)
 
 
@@ -47,7 +47,7 @@ def pairing(entries: Entries, unidentified: Mask) -> Indexes:
 
 
 def gather_reviews(
-    entries: Entries, places: Indexes, criteria: int, cohort: Cohort, ledger: Ledger
+    entries: Entries, places: Indexes, criteria: int, cohort: Cohort, log: ReadingLog
 ) -> tuple[Reviews, Indexes]:
     """One role's reviews, and [reviewer] how many each left wholly blank."""
     hidden = entries.reviewer == 0
@@ -55,13 +55,13 @@ def gather_reviews(
     turn = pairing(entries, unidentified)
     review, first = group(entries.author, entries.reviewer, entries.label * hidden, turn)
     if turn.any():
-        ledger.note(
+        log.note(
             PAIRED_IN_ORDER,
             "warning" if criteria > 1 else "info",
             "Rows with neither a reviewer nor a review were grouped into reviews in the order of the file.",
             "Add a review column if that order means nothing.",
         )
-    scores = score_matrix(entries, review, places[entries.criterion], criteria, ledger)
+    scores = score_matrix(entries, review, places[entries.criterion], criteria, log)
     rated = ~np.isnan(entries.helpfulness)
     ratings = np.bincount(review[rated], minlength=len(first))
     sums = np.bincount(review[rated], entries.helpfulness[rated], len(first))
@@ -93,7 +93,7 @@ def _labelled(reviews: Reviews) -> Reviews:
 
 
 def gather_calibrations(
-    entries: Entries, places: Indexes, criteria: int, cohort: Cohort, ledger: Ledger
+    entries: Entries, places: Indexes, criteria: int, cohort: Cohort, log: ReadingLog
 ) -> Calibrations:
     # A reference stated once holds for everyone who rated that text.
     cell, first = group(entries.author, entries.criterion)
@@ -103,7 +103,7 @@ def gather_calibrations(
     shared = np.where((lowest == highest)[cell] & (entries.author != 0), lowest[cell], np.nan)
     entries = replace(entries, reference=np.where(np.isnan(entries.reference), shared, entries.reference))
     usable = ~np.isnan(entries.reference) & (entries.reviewer != 0)
-    ledger.discard(
+    log.discard(
         entries.take(entries.scored & ~usable),
         "calibration_unusable",
         "of sample texts with no reviewer, or no reference on the scale",
@@ -122,7 +122,7 @@ def gather_calibrations(
     return Calibrations(reviewer[order], scores[order], reference[order])
 
 
-def note_odd_reviews(review_set: ReviewSet, ledger: Ledger) -> None:
+def note_odd_reviews(review_set: ReviewSet, log: ReadingLog) -> None:
     """Reviews that are analysed, but that are often a slip or an exporter's fault."""
     peer = review_set.peer
     if len(review_set.rubric) < 2:
@@ -132,7 +132,7 @@ def note_odd_reviews(review_set: ReviewSet, ledger: Ledger) -> None:
         if which.any():
             authors = np.unique(peer.author[which])[:MOST_LISTED]
             reviewers = np.unique(peer.reviewer[which & (peer.reviewer != HIDDEN)])[:MOST_LISTED]
-            ledger.note(
+            log.note(
                 code,
                 severity,
                 message.format(count_of(int(which.sum()), "review")),
@@ -158,6 +158,4 @@ def note_odd_reviews(review_set: ReviewSet, ledger: Ledger) -> None:
     )
     if (peer.scores == peer.scores[0]).all():
         message = "Every review has exactly the same scores."
-        ledger.note(
-            "identical_reviews", "action", message, "Check that the export did not repeat one review."
-        )
+        log.note("identical_reviews", "action", message, "Check that the export did not repeat one review.")

@@ -9,7 +9,7 @@ from schemas.errors import UnfittableError
 from schemas.option_fields import RubricEntry, overlaid
 from schemas.options import Options
 from schemas.reading.building.entries import INSTRUCTOR, PEER, SELF, Entries
-from schemas.reading.building.ledger import Ledger
+from schemas.reading.building.reading_log import ReadingLog
 from schemas.reading.building.scales import infer_scales
 from schemas.reading.cells import listing, quoted, spelling_key
 from schemas.review_set import Criterion, Floats, Indexes, Scale
@@ -19,12 +19,12 @@ _ENOUGH_SELF_RATINGS = 3
 
 
 def build_rubric(
-    entries: Entries, exported: tuple[RubricEntry, ...], options: Options, ledger: Ledger
+    entries: Entries, exported: tuple[RubricEntry, ...], options: Options, log: ReadingLog
 ) -> tuple[tuple[Criterion, ...], Indexes]:
     """The rubric, and each of `entries.criteria`'s place in it, or -1."""
     peers = entries.take((entries.role == PEER) & entries.scored)
     uses = np.bincount(peers.criterion, minlength=len(entries.criteria))
-    stated = _stated(entries.criteria, uses, exported, options, ledger)
+    stated = _stated(entries.criteria, uses, exported, options, log)
     # A name that one or two scores carry is a misspelling, which would leave every other review half-filled.
     is_slip = (uses <= 2) & (5 * uses < uses.max())
     used = [
@@ -51,7 +51,7 @@ def build_rubric(
             fix="Give at least one a positive weight.",
             code="no_weight",
         )
-    _note_inferred(rubric, ledger)
+    _note_inferred(rubric, log)
     places = np.full(len(entries.criteria), -1, np.intp)
     places[used] = np.arange(len(used))
     if len(used) == 1:
@@ -60,7 +60,7 @@ def build_rubric(
 
 
 def _stated(
-    names: list[str], uses: Indexes, exported: tuple[RubricEntry, ...], options: Options, ledger: Ledger
+    names: list[str], uses: Indexes, exported: tuple[RubricEntry, ...], options: Options, log: ReadingLog
 ) -> dict[int, RubricEntry]:
     """By place in `names`: the export's own rubric, under the scale option, under the rubric option."""
     place_of = {
@@ -90,11 +90,11 @@ def _stated(
         )
     if unused:
         message = f"No peer scored {listing(unused)}, which the rubric lists."
-        ledger.note("criterion_unused", "warning", message, "Check the spelling; totals leave it out.")
+        log.note("criterion_unused", "warning", message, "Check the spelling; totals leave it out.")
     if options.rubric and unlisted:
         message = f"The rubric option does not list {listing(unlisted)}, which peers scored."
         action = "It counts in totals; list it with weight 0 to leave it out."
-        ledger.note("criterion_unlisted", "info", message, action, criteria=tuple(unlisted))
+        log.note("criterion_unlisted", "info", message, action, criteria=tuple(unlisted))
     return stated
 
 
@@ -127,7 +127,7 @@ def _criterion(entry: RubricEntry, inferred: Scale, scale: Scale | None) -> Crit
     return Criterion(entry.id, entry.label or entry.id, low, high, weight, is_inferred)
 
 
-def _note_inferred(rubric: tuple[Criterion, ...], ledger: Ledger) -> None:
+def _note_inferred(rubric: tuple[Criterion, ...], log: ReadingLog) -> None:
     ranges = {
         criterion: f"{criterion.low:g} to {criterion.high:g}" for criterion in rubric if criterion.inferred
     }
@@ -136,7 +136,7 @@ def _note_inferred(rubric: tuple[Criterion, ...], ledger: Ledger) -> None:
     shared = len(ranges) == len(rubric) and len(set(ranges.values())) == 1
     each = ", ".join(f"{text} for {quoted(criterion.label)}" for criterion, text in ranges.items())
     scales = ranges[rubric[0]] if shared else each
-    ledger.note(
+    log.note(
         "scale_inferred",
         "info",
         f"The scale was inferred from the peers' scores: {scales}.",
@@ -146,17 +146,17 @@ def _note_inferred(rubric: tuple[Criterion, ...], ledger: Ledger) -> None:
 
 
 def usable_scores(
-    entries: Entries, rubric: tuple[Criterion, ...], places: Indexes, ledger: Ledger
+    entries: Entries, rubric: tuple[Criterion, ...], places: Indexes, log: ReadingLog
 ) -> Entries:
     """The students' entries, without scores that fit no criterion or lie off its scale."""
     students = entries.take(entries.role != INSTRUCTOR)
     place = places[students.criterion]
     unknown = students.scored & (place < 0)
     reason = "whose criterion is blank, or not one that peers used"
-    ledger.discard(students.take(unknown), "unknown_criterion", reason, "Check the criterion's spelling.")
+    log.discard(students.take(unknown), "unknown_criterion", reason, "Check the criterion's spelling.")
     lows, highs = np.array([(criterion.low, criterion.high) for criterion in rubric])[place].T
     outside = ~unknown & ((students.score < lows) | (students.score > highs))
-    ledger.discard(
+    log.discard(
         students.take(outside),
         "off_scale",
         "outside the scale",

@@ -11,7 +11,7 @@ from schemas.errors import InputError, UnfittableError
 from schemas.findings import count_of
 from schemas.options import Options
 from schemas.reading.building.entries import CALIBRATION, INSTRUCTOR, PEER, UNSTATED, group, named, read_roles
-from schemas.reading.building.ledger import Ledger, listed_rows
+from schemas.reading.building.reading_log import ReadingLog, listed_rows
 from schemas.reading.building.spellings import unify
 from schemas.reading.cells import folded, listing, quoted, spelling_key
 from schemas.reading.table import Table
@@ -75,7 +75,7 @@ def _find(ids: list[str], wanted: str, name: str, error: type[InputError]) -> in
     return ids.index(wanted) if wanted in ids else alike[0]
 
 
-def one_round(table: Table, wanted: str | None, ledger: Ledger) -> tuple[str | None, Table]:
+def one_round(table: Table, wanted: str | None, log: ReadingLog) -> tuple[str | None, Table]:
     rounds, (index,), _, _ = unify(table, ("round",), always=True)
     if len(rounds) == 1:
         return wanted, table
@@ -88,7 +88,7 @@ def one_round(table: Table, wanted: str | None, ledger: Ledger) -> tuple[str | N
     timeless = (role == CALIBRATION) | ((role == INSTRUCTOR) & (rounds[chosen] == in_order[-1]))
     kept = (index == chosen) | ((index == 0) & (timeless | (len(rounds) == 2)))
     if len(rounds) > 2:
-        ledger.note(
+        log.note(
             "several_rounds",
             "info",
             f"The file has rounds {listing(sorted(rounds[1:], key=_chronology))}; "
@@ -96,7 +96,7 @@ def one_round(table: Table, wanted: str | None, ledger: Ledger) -> tuple[str | N
             "Choose another with the round option.",
         )
     if (stray := (index == 0) & ~kept & (role != INSTRUCTOR) & is_judged).any():
-        ledger.note(
+        log.note(
             "missing_round",
             "action",
             f"Set aside {count_of(int(stray.sum()), 'score')} with no round.",

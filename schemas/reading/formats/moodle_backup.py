@@ -12,8 +12,8 @@ from schemas.reading.formats.moodle_workshop import (
     STAFF_ROLES,
     Assessment,
     Scores,
-    Submission,
     Workshop,
+    WorkshopSubmission,
     as_table,
 )
 from schemas.reading.formats.replies import expecting, label_of, number_of, text_of
@@ -91,7 +91,9 @@ def _workshop(content: bytes, course: str, scales: Mapping[str | None, str]) -> 
             grades = (number_of(_text(element, name)) for name in ("grade", "gradeover"))
             assessments = [_assessment(item, f"{form}_grade") for item in element.iter("assessment")]
             workshop.submissions.append(
-                Submission(text_of(_text(element, "authorid")), next(grades), next(grades), assessments)
+                WorkshopSubmission(
+                    text_of(_text(element, "authorid")), next(grades), next(grades), assessments
+                )
             )
         elif element.tag == "examplesubmission":
             attempts = [

@@ -10,8 +10,8 @@ from schemas.reading.formats.moodle_workshop import (
     STAFF_ROLES,
     Assessment,
     Scores,
-    Submission,
     Workshop,
+    WorkshopSubmission,
     as_table,
 )
 from schemas.reading.formats.replies import expecting, label_of, number_of, text_of
@@ -48,7 +48,7 @@ def _read(bundle: Reply) -> Table:
         top_grade=number_of(about.get("grade")) or 100.0,
         dimensions=list(_dimensions(next(iter(forms.values())), strategy)) if forms else [],
         submissions=[
-            Submission(
+            WorkshopSubmission(
                 text_of(item["authorid"]),
                 number_of(item.get("grade")),
                 number_of(item.get("gradeover")),

@@ -25,7 +25,7 @@ class Assessment:
 
 
 @dataclass(frozen=True)
-class Submission:
+class WorkshopSubmission:
     author: str
     percent: float | None  # Moodle's own grade
     override_percent: float | None  # the teacher's
@@ -39,7 +39,7 @@ class Workshop:
     strategy: str = ""
     top_grade: float = 100.0
     dimensions: list[RubricEntry] = field(default_factory=list)  # with Moodle's weights
-    submissions: list[Submission] = field(default_factory=list)
+    submissions: list[WorkshopSubmission] = field(default_factory=list)
     examples: list[tuple[Scores, list[Assessment]]] = field(default_factory=list)  # reference, attempts
 
 

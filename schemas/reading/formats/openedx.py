@@ -11,7 +11,7 @@ import numpy as np
 from schemas import limits
 from schemas.findings import Finding, count_of
 from schemas.option_fields import RubricEntry
-from schemas.reading.building.ledger import listed_rows
+from schemas.reading.building.reading_log import listed_rows
 from schemas.reading.cells import folded, parse_number, words
 from schemas.reading.formats.headers import Header, header_with, records
 from schemas.reading.formats.replies import text_of

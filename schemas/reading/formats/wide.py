@@ -8,7 +8,7 @@ import numpy as np
 from schemas import limits
 from schemas.findings import Finding, count_of
 from schemas.options import Options
-from schemas.reading.building.ledger import listed_rows
+from schemas.reading.building.reading_log import listed_rows
 from schemas.reading.cells import listing, spelling_key, words
 from schemas.reading.formats.criterion_columns import (
     Column,

@@ -42,5 +42,5 @@ def normal_between(rng: Generator, low: float, high: float) -> float:
 @compiled
 def reflect_above(rng: Generator, now: float, low: float) -> float:
     """Not a fresh draw, but the mirror image of `now` within a random slice (Neal 2003, section 6)."""
-    reach = math.sqrt(now * now + 2.0 * rng.standard_exponential())
-    return max(low, -reach) + reach - now
+    half_width = math.sqrt(now * now + 2.0 * rng.standard_exponential())
+    return max(low, -half_width) + half_width - now

@@ -6,13 +6,13 @@ from scipy import linalg, stats
 from schemas.reading.exports import read_rows
 from stan_models.ratings.compression import compress
 from stan_models.ratings.moments import estimate_variances
-from stan_models.ratings.problem import Problem
+from stan_models.ratings.stan_input import StanInput
 from tests.simulation.ratings import simulate_class
 from worker.analysis.ratings.fit import ratings_to_fit
 
 
 def problem_of(rows):
-    return Problem(ratings_to_fit(read_rows(rows).review_sets[0]))
+    return StanInput(ratings_to_fit(read_rows(rows).review_sets[0]))
 
 
 def simulated_problem(students, **settings):
@@ -22,11 +22,11 @@ def simulated_problem(students, **settings):
 class PlainModel:
     """One row per score: score = level + proficiency + leniency + error."""
 
-    def __init__(self, problem, variances, column=0):
-        design = problem.design
+    def __init__(self, stan_input, variances, column=0):
+        design = stan_input.design
         review, criterion = np.nonzero(design.observed)
         author = design.author[review]
-        self.scores = problem.scores[design.observed]
+        self.scores = stan_input.scores[design.observed]
         self.levels = np.eye(design.criteria)[criterion]
         self.with_proficiency = np.kron(np.eye(design.authors), variances.proficiency[column])[
             :, author * design.criteria + criterion
@@ -88,9 +88,9 @@ def log_prior(priors, point):
     )
 
 
-def stan_data(problem, **settings):
-    centre = estimate_variances(problem.design, problem.scores, problem.overall)
+def stan_data(stan_input, **settings):
+    centre = estimate_variances(stan_input.design, stan_input.scores, stan_input.overall)
     rng = np.random.default_rng(0)
-    return problem.priors() | compress(
-        problem.design, problem.scores, centre, problem.rotation, rng, **settings
+    return stan_input.priors() | compress(
+        stan_input.design, stan_input.scores, centre, stan_input.rotation, rng, **settings
     )

@@ -5,7 +5,7 @@ import pytest
 
 from stan_models.ratings.compression import MOST_NUMBERS
 from stan_models.ratings.moments import estimate_variances, plausible_variances
-from stan_models.ratings.problem import PROGRAM
+from stan_models.ratings.stan_input import PROGRAM
 from tests.simulation.ratings import simulate_class
 from tests.stan_models.ratings.plain_model import (
     PlainModel,
@@ -16,16 +16,18 @@ from tests.stan_models.ratings.plain_model import (
 )
 
 
-def density_errors(sampler, problem, **settings):
+def density_errors(sampler, stan_input, **settings):
     """Stan's log density less the plain model's, at points scattered like the posterior."""
-    centre = estimate_variances(problem.design, problem.scores, problem.overall)
-    points = problem.starting_values(
-        plausible_variances(problem.design, centre, np.random.default_rng(1), 12)
+    centre = estimate_variances(stan_input.design, stan_input.scores, stan_input.overall)
+    points = stan_input.starting_values(
+        plausible_variances(stan_input.design, centre, np.random.default_rng(1), 12)
     )
-    variances = problem.variances({name: np.array([point[name] for point in points]) for name in points[0]})
+    variances = stan_input.variances(
+        {name: np.array([point[name] for point in points]) for name in points[0]}
+    )
     plain = np.array(
         [
-            PlainModel(problem, variances, index).log_likelihood() + log_prior(problem.priors(), point)
+            PlainModel(stan_input, variances, index).log_likelihood() + log_prior(stan_input.priors(), point)
             for index, point in enumerate(points)
         ]
     )
@@ -33,7 +35,7 @@ def density_errors(sampler, problem, **settings):
     stan = sampler.call(
         "stan_models.runtime.pystan_runner:log_densities",
         code=PROGRAM.read_text(),
-        data=stan_data(problem, **settings),
+        data=stan_data(stan_input, **settings),
         points=points,
     )
     assert np.ptp(plain) > 1
@@ -73,16 +75,16 @@ def test_the_marginal_density_equals_the_plain_models_on_a_small_unbalanced_clas
     [({}, 0.25), ({"criteria": 1}, 0.25), ({"leniency_sd": 1.2}, 0.25), ({"half_filled": 0.6}, 1.0)],
 )
 def test_compression_changes_the_density_far_less_than_the_posterior_varies(sampler, settings, tolerance):
-    problem = simulated_problem(50, **settings)
-    assert sum(stan_data(problem)["family_size"]) > 30
-    assert density_errors(sampler, problem).std() < tolerance
+    stan_input = simulated_problem(50, **settings)
+    assert sum(stan_data(stan_input)["family_size"]) > 30
+    assert density_errors(sampler, stan_input).std() < tolerance
 
 
 @pytest.mark.parametrize("half_filled", [0, 0.1])
 def test_a_long_rubric_stays_small_and_close(sampler, half_filled):
-    problem = simulated_problem(40, criteria=14, half_filled=half_filled)
-    assert stan_data(problem)["form"].size <= MOST_NUMBERS
-    assert density_errors(sampler, problem).std() < 1.5  # the density itself varies by about 10
+    stan_input = simulated_problem(40, criteria=14, half_filled=half_filled)
+    assert stan_data(stan_input)["form"].size <= MOST_NUMBERS
+    assert density_errors(sampler, stan_input).std() < 1.5  # the density itself varies by about 10
 
 
 def test_what_stan_receives_does_not_grow_with_the_class():

@@ -9,8 +9,8 @@ from worker.analysis.course import course_view
 from worker.analysis.report import analyse
 
 
-def around(mean, reach=1.0):
-    return {"mean": mean, "low": mean - reach, "high": mean + reach}
+def around(mean, half_width=1.0):
+    return {"mean": mean, "low": mean - half_width, "high": mean + half_width}
 
 
 def student(id_, grade, rank, members=()):

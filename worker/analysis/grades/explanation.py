@@ -9,7 +9,7 @@ from worker.analysis.estimates import DECIMALS, numbers
 from worker.analysis.grades.consensus import Consensus
 from worker.analysis.grades.marks import Grades
 from worker.analysis.grades.totals import shares_by_author
-from worker.analysis.roll import peer_means
+from worker.analysis.participation import peer_means
 
 _STEPS = ("peer_mean", "leniency", "weighting", "shrinkage", "calibration", "instructor")
 

@@ -8,7 +8,7 @@ from schemas.review_set import Floats, Mask, ReviewSet, Scale
 from worker.analysis.grades.calibration import OWN_SCALE, SAME_SCALE, Calibration, calibrate
 from worker.analysis.grades.consensus import INSTRUCTOR_NOISE, Consensus
 from worker.analysis.grades.intervals import NORMAL_REACH
-from worker.analysis.roll import reviews_received
+from worker.analysis.participation import reviews_received
 
 _LEAST_NOISE = 0.02  # as a share of the scale: even unanimous peers do not fix the instructor's mark
 _UNEXPLAINED = 0.4  # without a peer's noise to go by: variance of the mark, per variance of proficiency

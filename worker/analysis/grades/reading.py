@@ -7,7 +7,7 @@ import numpy as np
 from schemas.review_set import Floats, Indexes, Mask, ReviewSet
 from worker.analysis.grades.consensus import Consensus
 from worker.analysis.grades.marks import Grades
-from worker.analysis.roll import reviews_received
+from worker.analysis.participation import reviews_received
 
 _EACH = 3  # submissions per reason
 _SPANNING = 5  # submissions

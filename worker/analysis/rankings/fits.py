@@ -10,7 +10,7 @@ from stan_models.bayesrank.design import Design, arrange
 from stan_models.bayesrank.fit import compile_sampler, fit_proficiency, fit_rankings
 from stan_models.runtime.convergence import Fit
 from stan_models.runtime.sampler import Sampler
-from worker.analysis.roll import reviews_received
+from worker.analysis.participation import reviews_received
 
 # A shorter anonymous ranking says next to nothing of its ranker, so all such share one noise.
 _PLACES_FOR_OWN_NOISE = 5

@@ -48,7 +48,8 @@ def _weight_draws(review_set: ReviewSet, posterior: RatingPosterior, graded: Mas
 
     Regressing on draws of proficiency would flatten the slopes, as their noise knows nothing of the grades.
     So each draw is first projected on the posterior means (regression calibration), which drops that noise
-    and keeps the doubt about how far the criteria really differ. Standardised slopes have a N(0, 1) prior.
+    and keeps the uncertainty about how far the criteria really differ.
+    Standardised slopes have a N(0, 1) prior.
     """
     rng = np.random.default_rng([review_set.seed, _STREAM])
     authors = np.sort(rng.permutation(np.flatnonzero(graded))[:MOST_AUTHORS])

@@ -7,7 +7,7 @@ from schemas.report.goldin import GoldinSchema
 from stan_models.runtime.convergence import Diagnostics
 from tests.simulation.goldin import GRADE_PER_POINT, GradedClass, graded_class
 from worker.analysis.goldin import analyse_goldin
-from worker.analysis.roll import peer_means
+from worker.analysis.participation import peer_means
 
 
 def analysed(review_set, sampler):

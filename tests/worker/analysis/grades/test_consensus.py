@@ -8,7 +8,7 @@ from schemas.review_set import Calibrations
 from tests.simulation.review_sets import by, rescored, simulated_review_set, without
 from tests.worker.analysis.grades.fitted import fit, fit_rows, rmse, simulated, table
 from worker.analysis.grades.consensus import find_consensus
-from worker.analysis.roll import peer_means
+from worker.analysis.participation import peer_means
 
 
 def test_honest_reviews_lose_little_to_the_habits(sampler):

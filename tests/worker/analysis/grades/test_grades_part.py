@@ -12,7 +12,7 @@ from tests.simulation.review_sets import rescored, without
 from tests.worker.analysis.grades.fitted import codes, fit, fit_rows, rmse, simulated, table
 from worker.analysis.grades import calibrated_grades_part
 from worker.analysis.grades.consensus import find_consensus
-from worker.analysis.roll import peer_means
+from worker.analysis.participation import peer_means
 
 
 @pytest.fixture

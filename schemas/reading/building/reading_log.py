@@ -19,7 +19,7 @@ def listed_rows(rows: Indexes) -> tuple[int, ...]:
 
 
 @dataclass
-class Ledger:
+class ReadingLog:
     findings: list[Finding] = field(default_factory=list)
     set_aside: list[dict[str, Any]] = field(default_factory=list)
 

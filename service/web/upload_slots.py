@@ -46,11 +46,11 @@ def _leave_place(error: BaseException | None) -> None:
 
 
 @contextmanager
-def taking_turn(export_bytes: int) -> Iterator[None]:
+def upload_slot(export_bytes: int) -> Iterator[None]:
     lane, timeout = (_large, -1) if export_bytes > LARGE_EXPORT_BYTES else (_small, PATIENCE_SECONDS)
-    has_turn = lane.acquire(timeout=timeout)
+    acquired = lane.acquire(timeout=timeout)
     try:
         yield
     finally:
-        if has_turn:
+        if acquired:
             lane.release()

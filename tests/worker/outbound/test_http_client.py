@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from tests.servers import Endpoint
-from worker.outbound.door import OutboundError, send
+from worker.outbound.http_client import OutboundError, send
 from worker.settings import Settings
 
 ALLOWING = Settings(allowed_hosts=("127.0.0.1", "localhost"))

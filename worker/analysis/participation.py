@@ -50,7 +50,7 @@ def peer_means(review_set: ReviewSet) -> Floats:
     return np.asarray(sums / np.where(counts > 0, counts, np.nan) @ weights)
 
 
-def roll_part(review_set: ReviewSet) -> ReportPart:
+def participation_part(review_set: ReviewSet) -> ReportPart:
     people = {person.id: person for person in review_set.roster}
     teams = defaultdict(list)
     for person in review_set.roster:

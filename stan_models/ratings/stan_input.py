@@ -32,7 +32,7 @@ class Ratings:
     step: Array  # [criterion], the gap between neighbouring scores
 
 
-class Problem:
+class StanInput:
     """Scores are standardised by criterion, so leniency loads on each in proportion to its spread."""
 
     def __init__(self, ratings: Ratings) -> None:

@@ -44,7 +44,7 @@ def keep_only(review_set: ReviewSet, peer: Mask, own: Mask, places: Mask) -> Rev
 def without_student(review_set: ReviewSet, student_id: str) -> ReviewSet:
     """Erases a student: their id, the reviews they received and gave, their grade and their roster entry.
 
-    What is left may be too little to fit; `schemas.reading.building.model_requirements.require_fittable` tells.
+    What is left may be too little to fit; `require_fittable` tells.
     """
     authors = np.array([id_ != student_id for id_ in review_set.authors], bool)
     reviewers = np.array([id_ != student_id for id_ in review_set.reviewers], bool)

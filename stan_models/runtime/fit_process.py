@@ -21,9 +21,7 @@ from typing import TYPE_CHECKING, Any, Self
 from stan_models.runtime.errors import CrashError, FitError
 
 if TYPE_CHECKING:
-    from stan_models.runtime.sampler import Sampler
-
-Progress = Callable[[str], None]
+    from stan_models.runtime.sampler import Progress, Sampler
 
 DEFAULT_DEADLINE_SECONDS = 3600.0
 _POLL_SECONDS = 0.25
@@ -91,12 +89,12 @@ class FitProcess:
 
     @contextlib.contextmanager
     def job(
-        self, *, deadline_seconds: float = DEFAULT_DEADLINE_SECONDS, progress: Progress | None = None
+        self, *, deadline_seconds: float = DEFAULT_DEADLINE_SECONDS, progress: "Progress | None" = None
     ) -> Iterator["Sampler"]:
         """A sampler whose fits share one deadline. If `progress` raises, the running fit is killed."""
         from stan_models.runtime.sampler import Sampler
 
-        yield Sampler(self, deadline_seconds, progress)
+        yield Sampler(self.call, deadline_seconds, progress)
 
     def call(self, target: str, arguments: dict[str, Any], while_waiting: Callable[[], None]) -> Any:
         """Run "module:function" in the process. Any exception, `while_waiting`'s too, kills it."""

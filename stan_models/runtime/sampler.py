@@ -1,7 +1,7 @@
 """What the analysis sees of the fit process during one job."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from stan_models.runtime.effort import Effort
 from stan_models.runtime.errors import DeadlineError
-from stan_models.runtime.fit_process import FitProcess, Progress
 
 Array = NDArray[np.floating[Any]]
+Progress = Callable[[str], None]
+RemoteCall = Callable[[str, dict[str, Any], Callable[[], None]], Any]  # as FitProcess.call
 
 COMPILING = "compiling the model (once; a minute or two)"
 SAMPLING = "sampling"
@@ -29,8 +30,8 @@ class Chains:
 
 
 class Sampler:
-    def __init__(self, process: FitProcess, deadline_seconds: float, progress: Progress | None) -> None:
-        self._process = process
+    def __init__(self, call: RemoteCall, deadline_seconds: float, progress: Progress | None) -> None:
+        self._call = call
         self._deadline_seconds = deadline_seconds
         self._deadline = time.monotonic() + deadline_seconds
         self._progress = progress
@@ -47,7 +48,7 @@ class Sampler:
     def call(self, target: str, **arguments: Any) -> Any:
         """Run "module:function" in the fit process."""
         self.progress()
-        return self._process.call(target, arguments, self.progress)
+        return self._call(target, arguments, self.progress)
 
     def compile(self, program: Path) -> None:
         """Compile the program unless that has been done. The time it takes is added to the deadline."""

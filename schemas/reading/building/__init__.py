@@ -7,7 +7,8 @@ import numpy as np
 from schemas.errors import UnfittableError
 from schemas.options import RANKING_MODELS, Options
 from schemas.reading.building.account import reviews_done, with_counts
-from schemas.reading.building.entries import CALIBRATION, INSTRUCTOR, PEER, SELF, Entries, read_entries
+from schemas.reading.building.entries import CALIBRATION, INSTRUCTOR, PEER, SELF, Entries
+from schemas.reading.building.entry_parsing import read_entries
 from schemas.reading.building.instructor import instructor_grades
 from schemas.reading.building.model_requirements import require_fittable
 from schemas.reading.building.people import assign_roles, gather_cohort, match_roster

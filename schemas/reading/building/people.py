@@ -12,6 +12,7 @@ from schemas.option_fields import overlaid
 from schemas.reading.building.entries import (
     CALIBRATION,
     INSTRUCTOR,
+    MOST_LISTED,
     PEER,
     SELF,
     STAFF_WORDS,
@@ -19,7 +20,7 @@ from schemas.reading.building.entries import (
     Entries,
     named,
 )
-from schemas.reading.building.reading_log import MOST_LISTED, ReadingLog, listed_rows
+from schemas.reading.building.reading_log import ReadingLog, listed_rows
 from schemas.reading.cells import folded, spelling_key
 from schemas.review_set import HIDDEN, Indexes, Mask, Person
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from schemas import limits
 from schemas.findings import Severity, count_of
-from schemas.reading.building.entries import Entries, group, occurrence
+from schemas.reading.building.entries import MOST_LISTED, Entries, group, occurrence
 from schemas.reading.building.people import Cohort
-from schemas.reading.building.reading_log import MOST_LISTED, ReadingLog
+from schemas.reading.building.reading_log import ReadingLog
 from schemas.review_set import HIDDEN, Calibrations, Floats, Indexes, Mask, Reviews, ReviewSet
 
 PAIRED_IN_ORDER = "anonymous_rows_paired"

@@ -1,17 +1,13 @@
 """What reading noticed and set aside. Messages hold no student's id, so that erasing one is complete."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from schemas.findings import Finding, Severity, count_of
+from schemas.reading.building.entries import MOST_LISTED, Entries
 from schemas.review_set import Indexes
-
-if TYPE_CHECKING:
-    from schemas.reading.building.entries import Entries
-
-MOST_LISTED = 200
 
 
 def listed_rows(rows: Indexes) -> tuple[int, ...]:
@@ -27,7 +23,7 @@ class ReadingLog:
         self.findings.append(Finding(code, severity, message, action, **about))
 
     def discard(
-        self, entries: "Entries", code: str, reason: str, action: str, severity: Severity = "action"
+        self, entries: Entries, code: str, reason: str, action: str, severity: Severity = "action"
     ) -> None:
         """Records that `entries` are left out. `reason` completes 'set aside: ...'."""
         if not len(entries):

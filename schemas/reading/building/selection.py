@@ -10,7 +10,8 @@ from schemas import limits
 from schemas.errors import InputError, UnfittableError
 from schemas.findings import count_of
 from schemas.options import Options
-from schemas.reading.building.entries import CALIBRATION, INSTRUCTOR, PEER, UNSTATED, group, named, read_roles
+from schemas.reading.building.entries import CALIBRATION, INSTRUCTOR, PEER, UNSTATED, group, named
+from schemas.reading.building.entry_parsing import read_roles
 from schemas.reading.building.reading_log import ReadingLog, listed_rows
 from schemas.reading.building.spellings import unify
 from schemas.reading.cells import folded, listing, quoted, spelling_key

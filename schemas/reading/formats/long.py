@@ -5,7 +5,8 @@ import numpy as np
 from schemas.errors import InputError
 from schemas.findings import Finding
 from schemas.options import Options
-from schemas.reading.building.entries import INSTRUCTOR, read_roles
+from schemas.reading.building.entries import INSTRUCTOR
+from schemas.reading.building.entry_parsing import read_roles
 from schemas.reading.cells import listing, quoted, words
 from schemas.reading.formats.headers import Header
 from schemas.reading.grid import Grid

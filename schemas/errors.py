@@ -1,11 +1,20 @@
 """The caller's mistakes, as opposed to ours."""
 
+from schemas.questions import Question
+
 
 class InputError(Exception):
     """Input that cannot be analysed: a 4xx answer, or exit status 2."""
 
     def __init__(
-        self, problem: str, *, fix: str, code: str, row: int | None = None, column: str | None = None
+        self,
+        problem: str,
+        *,
+        fix: str,
+        code: str,
+        row: int | None = None,
+        column: str | None = None,
+        question: Question | None = None,
     ) -> None:
         super().__init__(problem)
         self.problem = problem
@@ -13,6 +22,7 @@ class InputError(Exception):
         self.code = code
         self.row = row
         self.column = column
+        self.question = question
 
     def __str__(self) -> str:
         place = [f"row {self.row}"] if self.row is not None else []

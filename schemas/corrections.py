@@ -10,7 +10,7 @@ from marshmallow import Schema, ValidationError, fields, post_load, validate
 from schemas import limits
 from schemas.errors import InputError
 from schemas.findings import Finding, count_of
-from schemas.option_fields import IdField, ScaleField
+from schemas.option_fields import IdField, JoinedNamesField, ScaleField
 from schemas.reading.building.account import with_counts
 from schemas.reading.building.instructor import (
     converted,
@@ -48,12 +48,32 @@ class Corrections:
     instructor_grades: Mapping[str, float | None] = field(default_factory=dict)  # None removes the export's
     instructor_scale: Scale | None = None
     excluded_reviews: tuple[ExcludedReview, ...] = ()
+    overrides: tuple[str, ...] = ()  # authors whose mark stands and calibrates nothing
+    joined_names: Mapping[str, str] = field(default_factory=dict)  # a name as typed -> whom it means
 
     def without_student(self, student_id: str) -> "Corrections":
+        names = {student_id, *(typed for typed, meant in self.joined_names.items() if meant == student_id)}
+        return replace(
+            self,
+            instructor_grades={
+                id_: grade for id_, grade in self.instructor_grades.items() if id_ not in names
+            },
+            excluded_reviews=tuple(
+                item for item in self.excluded_reviews if names.isdisjoint((item.author, item.reviewer))
+            ),
+            overrides=tuple(id_ for id_ in self.overrides if id_ not in names),
+            joined_names={typed: meant for typed, meant in self.joined_names.items() if typed not in names},
+        )
+
+    def merged(self, added: "Corrections") -> "Corrections":
+        """These with `added` laid over them. A new mark is an override only if `added` says so."""
+        standing = (id_ for id_ in self.overrides if id_ not in added.instructor_grades)
         return Corrections(
-            {author: grade for author, grade in self.instructor_grades.items() if author != student_id},
-            self.instructor_scale,
-            tuple(item for item in self.excluded_reviews if student_id not in (item.author, item.reviewer)),
+            {**self.instructor_grades, **added.instructor_grades},
+            added.instructor_scale or self.instructor_scale,
+            tuple(dict.fromkeys(self.excluded_reviews + added.excluded_reviews)),
+            tuple(sorted({*standing, *added.overrides})),
+            {**self.joined_names, **added.joined_names},
         )
 
 
@@ -79,10 +99,18 @@ class CorrectionsSchema(Schema):
     excluded_reviews = fields.List(
         fields.Nested(ExcludedReviewSchema), metadata={"description": "Reviews to leave out."}
     )
+    overrides = fields.List(
+        IdField(required=True),
+        metadata={"description": "Authors whose grade stands for them and calibrates nothing."},
+    )
+    joined_names = JoinedNamesField(
+        metadata={"description": "Whom each mistyped name means; the name itself, to keep it apart."}
+    )
 
     @post_load
     def _to_corrections(self, data: dict[str, Any], **_: Any) -> Corrections:
         data["excluded_reviews"] = tuple(data.get("excluded_reviews", ()))
+        data["overrides"] = tuple(sorted(set(data.get("overrides", ()))))
         return Corrections(**data)
 
 

@@ -1,5 +1,7 @@
 """The fields of options that have a structure, each of which also has a text form."""
 
+import math
+import re
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
@@ -8,10 +10,10 @@ from marshmallow import EXCLUDE, Schema, ValidationError, fields, post_load, val
 
 from schemas import limits
 from schemas.errors import InputError
-from schemas.reading.cells import as_text, clean, listing, parse_number, quoted, words
+from schemas.reading.cells import as_text, clean, folded, listing, parse_number, quoted, words
 from schemas.reading.grid import decode, parse_csv
 from schemas.reading.json_text import parse_json
-from schemas.review_set import Person, Scale
+from schemas.review_set import GradeWeights, Person, Scale
 
 TABLE_COLUMNS = (
     "author",
@@ -26,8 +28,16 @@ TABLE_COLUMNS = (
     "helpfulness",
     "course",
     "assignment",
+    "url",
+    "override",
+    "time",
 )
-MAPPED_COLUMNS = (*TABLE_COLUMNS, "criteria", "ignore")
+MAPPED_COLUMNS = (
+    *TABLE_COLUMNS,
+    *("criteria", "ignore", "instructor_grade", "self_rating"),
+    *("reviewers", "authors"),  # a matrix's columns
+    *("winner", "loser"),
+)
 _SCORE_RANGE = validate.Range(-limits.MAX_SCORE, limits.MAX_SCORE)
 
 
@@ -101,7 +111,7 @@ class ScaleField(fields.String):
         raise ValidationError("Must be LOW:HIGH, such as 1:5.")
 
 
-class _TypedNumber(fields.Float):
+class TypedNumber(fields.Float):
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
         typed = parse_number(value) if isinstance(value, str) else value
         return super()._deserialize(typed, attr, data, **kwargs)
@@ -110,9 +120,9 @@ class _TypedNumber(fields.Float):
 class StatedCriterionSchema(Schema):
     id = IdField(required=True)
     label = IdField(allow_none=True)
-    low = _TypedNumber(allow_none=True, validate=_SCORE_RANGE)
-    high = _TypedNumber(allow_none=True, validate=_SCORE_RANGE)
-    weight = _TypedNumber(allow_none=True, validate=validate.Range(0, limits.MAX_SCORE))
+    low = TypedNumber(allow_none=True, validate=_SCORE_RANGE)
+    high = TypedNumber(allow_none=True, validate=_SCORE_RANGE)
+    weight = TypedNumber(allow_none=True, validate=validate.Range(0, limits.MAX_SCORE))
 
     @post_load
     def _to_entry(self, data: dict[str, Any], **_: Any) -> RubricEntry:
@@ -132,6 +142,9 @@ class RosterEntrySchema(Schema):
     lms_user_id = IdField(allow_none=True)
     team = IdField(allow_none=True)
     submitted = fields.Boolean(allow_none=True)
+    sis_id = IdField(allow_none=True)
+    login = IdField(allow_none=True)
+    section = IdField(allow_none=True)
 
     @post_load
     def _to_person(self, data: dict[str, Any], **_: Any) -> Person:
@@ -234,3 +247,83 @@ class ColumnsField(fields.Dict):
         if key.lower() not in MAPPED_COLUMNS:
             raise ValidationError(f"{quoted(key)} is not one of {', '.join(MAPPED_COLUMNS)}.")
         return key.lower(), [clean(header) for header in headers]
+
+
+class _Pairs(fields.Dict):
+    """A mapping: as it is, as JSON text, or as `a=1,b=2`."""
+
+    example: str
+    _separator = re.compile(r"[,;|\n]")
+
+    def _serialize(self, value: Any, attr: Any, obj: Any, **kwargs: Any) -> Any:
+        return dict(value)
+
+    def pairs(self, value: Any) -> dict[str, Any]:
+        if isinstance(value, bytes):
+            value = decode(value)
+        if isinstance(value, str):
+            value = parse_json(value) if value.lstrip().startswith("{") else self._from_text(value)
+        if not isinstance(value, dict) or not all(isinstance(key, str) and clean(key) for key in value):
+            raise ValidationError(f"Must be pairs such as {self.example}.")
+        limits.enforce(len(value), limits.MAX_STUDENTS, "pairs in an option", "Shorten the list.")
+        return {IdField().deserialize(key): held for key, held in value.items()}
+
+    def _from_text(self, text: str) -> dict[str, str] | None:
+        key, *rest = text.split("=")
+        found: dict[str, str] = {}
+        for position, piece in enumerate(rest, 1):
+            parts = [piece, ""] if position == len(rest) else self._separator.split(piece, maxsplit=1)
+            if len(parts) < 2 or clean(key) in found:
+                return None
+            found[clean(key)], key = parts
+        return found or None
+
+
+class WeightsField(_Pairs):
+    example = "work=60,reviewing=30,completion=10"
+
+    def _serialize(self, value: Any, attr: Any, obj: Any, **kwargs: Any) -> Any:
+        return value and asdict(value)
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
+        parts = dict.fromkeys(asdict(GradeWeights()), 0.0)
+        for name, weight in self.pairs(value).items():
+            if name.lower() not in parts:
+                raise ValidationError(f"{quoted(name)} is not one of {', '.join(parts)}.")
+            parts[name.lower()] = TypedNumber(validate=validate.Range(0, 100)).deserialize(weight)
+        total = sum(parts.values())
+        if math.isclose(total, 1):
+            return GradeWeights(**{name: round(100 * share, 9) for name, share in parts.items()})
+        if not math.isclose(total, 100, abs_tol=0.11):  # as three times 33.3 does
+            raise ValidationError(f"They must add up to 100, as in {self.example}; these make {total:g}.")
+        return (
+            GradeWeights(**parts)
+            if math.isclose(total, 100)
+            else GradeWeights(**{name: 100 * weight / total for name, weight in parts.items()})
+        )
+
+
+class ScoreWordsField(_Pairs):
+    """Loads to {the word as `folded` gives it: its score, or None for an answer that is no score}."""
+
+    example = "A=4,B=3,C=2"
+    _separator = re.compile(r"[;|\n]|(?<!\d),|,(?!\d+\s*[,;|\n])")  # and not a decimal comma
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
+        score = TypedNumber(validate=_SCORE_RANGE)
+        return {
+            folded(word): score.deserialize(worth) if as_text(worth).strip() else None
+            for word, worth in self.pairs(value).items()
+        }
+
+
+class JoinedNamesField(_Pairs):
+    """{a name as typed: whom it means}. A name that means itself is a student of their own."""
+
+    example = "Ada=Ada Ash;Bo Brich=Bo Birch"
+    _separator = re.compile(r"[;|\n]")  # names hold commas
+
+    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
+        return {
+            typed: IdField(required=True).deserialize(meant) for typed, meant in self.pairs(value).items()
+        }

@@ -9,16 +9,21 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, post_dump, post_load, validate
 
+from schemas import limits
 from schemas.option_fields import (
     ColumnsField,
     IdField,
+    JoinedNamesField,
     RosterField,
     RubricEntry,
     RubricField,
     ScaleField,
+    ScoreWordsField,
+    TypedNumber,
+    WeightsField,
     load_or_refuse,
 )
-from schemas.review_set import Person, Scale
+from schemas.review_set import GradeWeights, Person, Scale
 
 RANKING_MODELS = ("bayesrank", "bayerank")
 GOLDIN_MODELS = ("goldin-5.1a", "goldin-5.1b", "goldin-5.2b", "goldin")
@@ -53,6 +58,11 @@ class Options:
     format: str | None = None
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # our column -> the file's headers
     values: str | None = None
+    score_words: Mapping[str, float | None] = field(default_factory=dict)  # None: the answer is no score
+    joined_names: Mapping[str, str] = field(default_factory=dict)  # a name as typed -> whom it means
+    numbering: str | None = None
+    out_of: float | None = None
+    weights: GradeWeights = field(default_factory=GradeWeights)
     encoding: str = "utf-8-sig"
     seed: int = DEFAULT_SEED
     replace: bool = False
@@ -93,6 +103,17 @@ class OptionsSchema(Schema):
         validate=validate.OneOf(["scores", "ranks", "best-first", "best-last"]),
         **_about("What the numbers are, or which end of a rubric is best, where the file does not say."),
     )
+    score_words = ScoreWordsField(**_about("What letters and worded answers are worth: A=4,B=3,C=2."))
+    joined_names = JoinedNamesField(**_about("Whom mistyped names mean: Ada=Ada Ash;Bo Brich=Bo Birch."))
+    numbering = fields.String(
+        validate=validate.OneOf(["shared", "separate"]),
+        **_about("Whether reviewer 1 is author 1 (shared) or not (separate), where both are numbered."),
+    )
+    out_of = TypedNumber(
+        validate=validate.Range(limits.MIN_SCALE_SPAN, limits.MAX_SCORE),
+        **_about("The maximum in every gradebook. It changes no percentage."),
+    )
+    weights = WeightsField(**_about("The parts of the final grade: work=60,reviewing=30,completion=10."))
     encoding = fields.String(
         validate=_validate_encoding, **_about("A text file's character set; UTF-8 by default.")
     )

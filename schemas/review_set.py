@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schemas.findings import Finding
+from schemas.questions import Question
 
 Floats = NDArray[np.floating[Any]]
 Indexes = NDArray[np.intp]
@@ -48,6 +49,18 @@ class Person:
     lms_user_id: str | None = None
     team: str | None = None
     submitted: bool | None = None
+    sis_id: str | None = None  # Canvas's 'SIS User ID', Moodle's 'ID number'
+    login: str | None = None  # Canvas's 'SIS Login ID', Moodle's 'Username'
+    section: str | None = None
+
+
+@dataclass(frozen=True)
+class GradeWeights:
+    """The parts of a final grade, as percentages that add up to 100."""
+
+    work: float = 100.0
+    reviewing: float = 0.0
+    completion: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -110,6 +123,18 @@ class ReviewSet:
     findings: tuple[Finding, ...] = ()  # from reading
     account: dict[str, Any] = field(default_factory=dict)  # how the export was understood
     lms_grades: dict[str, float] = field(default_factory=dict)  # by author: the source system's own result
+    title: str | None = None  # the assignment's name for people, where its id is not one
+    rounds: tuple[str, ...] = ()  # all of the export's, the earliest first
+    out_of: float | None = None  # the gradebook's maximum; None for that of the grades
+    grade_weights: GradeWeights = GradeWeights()
+    urls: dict[str, str] = field(default_factory=dict)  # by author: the submission's http(s) address
+    overrides: tuple[str, ...] = ()  # authors and teams whose mark stands and calibrates nothing
+    within_teams: bool = False  # members rate their teammates, whom the roster's `team` tells
+    team_marks: dict[str, float] = field(default_factory=dict)  # by team; on the instructor's scale
+    held_marks: dict[str, float] = field(default_factory=dict)  # not in use: off the scale, or it is unknown
+    # The source system's way from a total to a grade: knots (share of the total, share of the grade).
+    grade_curve: tuple[tuple[float, float], ...] = ()
+    questions: tuple[Question, ...] = ()  # they stop every gradebook, but not the analysis
 
     @property
     def weights(self) -> Floats:

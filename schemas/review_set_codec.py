@@ -9,13 +9,35 @@ from typing import Any
 import numpy as np
 
 from schemas.findings import Finding
-from schemas.review_set import Calibrations, Criterion, Person, Rankings, Reviews, ReviewSet, Scale
+from schemas.questions import Choice, Question
+from schemas.review_set import (
+    Calibrations,
+    Criterion,
+    GradeWeights,
+    Person,
+    Rankings,
+    Reviews,
+    ReviewSet,
+    Scale,
+)
 
 VERSION = 1
 
 _CLASSES = {
     kind.__name__: kind
-    for kind in (Calibrations, Criterion, Finding, Person, Rankings, Reviews, ReviewSet, Scale)
+    for kind in (
+        Calibrations,
+        Choice,
+        Criterion,
+        Finding,
+        GradeWeights,
+        Person,
+        Question,
+        Rankings,
+        Reviews,
+        ReviewSet,
+        Scale,
+    )
 }
 _STORED_TYPES = {"f": "<f8", "i": "<i4", "b": "|b1"}
 _LOADED_TYPES = {"f": np.float64, "i": np.intp, "b": np.bool_}

@@ -70,6 +70,8 @@ def build_review_set(
         instructor_scale=options.instructor_scale,
         reviews_assigned=blank_reviews + blank_rankings + reviews_done(peer, rankings, len(cohort.reviewers)),
         roster=cohort.roster,
+        out_of=options.out_of,
+        grade_weights=options.weights,
         lms_grades={id_: context.lms_grades[id_] for id_ in cohort.authors if id_ in context.lms_grades},
     )
     grades, grade_scale = instructor_grades(staff, places, review_set, cohort, log)

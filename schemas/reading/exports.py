@@ -1,12 +1,13 @@
 """From the bytes of any export to one review set per assignment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from schemas import limits
 from schemas.errors import InputError, UnfittableError
 from schemas.options import Options
+from schemas.questions import ColumnRole
 from schemas.reading.building import build_review_set
 from schemas.reading.building.selection import assignments
 from schemas.reading.cells import quoted
@@ -23,7 +24,8 @@ class Refusal:
     def describe(self) -> dict[str, Any]:
         """As schemas.report.dry_run.RefusalSchema."""
         error = {name: getattr(self.error, name) for name in ("code", "problem", "fix", "row", "column")}
-        return {"course": self.course, "assignment": self.assignment, **error}
+        question = self.error.question and asdict(self.error.question)
+        return {"course": self.course, "assignment": self.assignment, **error, "question": question}
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Export:
     review_sets: tuple[ReviewSet, ...]
     refused: tuple[Refusal, ...]
     options: Options  # as in effect, with a JSON body's own
+    columns: tuple[ColumnRole, ...] = ()
 
     def account(self) -> dict[str, Any]:
         """As schemas.report.dry_run.DryRunSchema."""
@@ -47,7 +50,23 @@ class Export:
             }
             for review_set in self.review_sets
         ]
-        return {"assignments": understood, "refused": [refusal.describe() for refusal in self.refused]}
+        refused = [refusal.describe() for refusal in self.refused]
+        return {
+            "assignments": understood,
+            "refused": refused,
+            "question": next((refusal["question"] for refusal in refused if refusal["question"]), None),
+            "columns": [asdict(column) for column in self.columns],
+        }
+
+
+def dry_run(read: Callable[[], Export]) -> dict[str, Any]:
+    """The account of what `read` gives. A refusal that asks a question is an account too; others are raised."""
+    try:
+        return read().account()
+    except InputError as error:
+        if error.question is None:
+            raise
+        return Export((), (Refusal(None, None, error),), Options(), error.columns).account()
 
 
 def read_export(
@@ -76,7 +95,7 @@ def _build(reading: RecognisedExport) -> Export:
         except UnfittableError as error:
             refused.append(Refusal(course, assignment, error))
     if built:
-        return Export(tuple(built), tuple(refused), reading.options)
+        return Export(tuple(built), tuple(refused), reading.options, reading.table.column_roles)
     first = refused[0]
     if len(refused) == 1:
         raise first.error
@@ -85,4 +104,5 @@ def _build(reading: RecognisedExport) -> Export:
         f"In {quoted(first.assignment or first.course or '')}: {first.error.problem}",
         fix=first.error.fix,
         code=first.error.code,
+        question=first.error.question,
     )

@@ -1,5 +1,6 @@
 """Rows of text cells, each distinct text held and cleaned once, so that a million rows stay cheap."""
 
+import codecs
 import csv
 import io
 import re
@@ -10,6 +11,7 @@ from functools import cached_property
 from itertools import chain, count, islice
 
 import numpy as np
+import webencodings
 
 from schemas import limits
 from schemas.errors import InputError
@@ -18,6 +20,10 @@ from schemas.review_set import Indexes
 
 SEPARATORS = ",;\t|"
 _ROWS_AT_ONCE = 512
+_WEB_PAGE = re.compile(
+    r"(?i)\s*+(<\?xml[^>]*+>\s*+)?<(!doctype html|!--|(html|head|body|table|meta|div|style)[\s>])"
+    r"|From: <Saved by|MIME-Version:"
+)
 _END = "\x00end\x00"
 
 # An Open edX cell holds a whole essay.
@@ -82,13 +88,14 @@ class Grid:
 
 
 def decode(content: bytes, encoding: str = "utf-8-sig") -> str:
+    """A byte order mark wins over `encoding`."""
     try:
-        return content.decode(encoding)
+        return webencodings.decode(content, webencodings.Encoding(encoding, codecs.lookup(encoding)), "strict")[0]
     except UnicodeError as error:
         raise InputError(
             f"The file is not {encoding.removesuffix('-sig').upper()} text, a spreadsheet or a backup.",
             fix="Save it as 'CSV UTF-8' or xlsx, or name its character set with the encoding option "
-            "(cp1252 for a Western European Excel CSV, utf-16 for its 'Unicode Text').",
+            "(cp1252 for a Western European Excel CSV).",
             code="wrong_encoding",
         ) from error
 
@@ -98,6 +105,13 @@ def parse_csv(text: str, separator: str | None = None) -> Grid:
     if text.startswith(("```", "//")):
         problem = "The file starts with a code fence or a comment."
         raise InputError(problem, fix="Delete such lines.", code="malformed_export", row=1)
+    if _WEB_PAGE.match(text):
+        raise InputError(
+            "The file is a saved web page, not an export.",
+            fix="Use the system's own download of the reviews, as CSV or xlsx; for Moodle a course backup, "
+            "and for Canvas or Moodle also peerlens pull. A table can be pasted into a spreadsheet and saved.",
+            code="web_page",
+        )
     separator = separator or _separator(text)
     limits.enforce(text.count(separator), limits.MAX_CELLS, "cells")
     return Grid.of(_closed_rows(text, separator), ends_mid_line=not text.endswith(("\n", "\r")))

@@ -11,6 +11,7 @@ from schemas import limits
 from schemas.errors import InputError
 from schemas.findings import Finding
 from schemas.option_fields import RubricEntry
+from schemas.questions import ColumnRole, Question
 from schemas.reading.cells import parse_number, quoted
 from schemas.reading.grid import Grid
 from schemas.review_set import Floats, Indexes, Mask, Person
@@ -28,6 +29,8 @@ class Context:
     findings: tuple[Finding, ...] = ()
     lms_grades: Mapping[str, float] = field(default_factory=dict)
     rows_are_reviews: bool = False  # so that the order of anonymous scores is known to pair them
+    set_aside: tuple[dict[str, Any], ...] = ()  # as ReadingLog.set_aside; their findings are among `findings`
+    questions: tuple[Question, ...] = ()  # open ones, which do not stop the analysis
     refusal: InputError | None = None  # why it cannot be analysed, where the reader knows best
 
 
@@ -40,6 +43,7 @@ class Table:
     ignored: tuple[str, ...] = ()
     context: Context = field(default_factory=Context)
     contexts: Mapping[str, Context] = field(default_factory=dict)  # by assignment, where they differ
+    column_roles: tuple[ColumnRole, ...] = ()
 
     @classmethod
     def of(cls, names: Sequence[str], entries: Iterable[tuple[int, Sequence[str]]]) -> "Table":
@@ -75,6 +79,7 @@ class Table:
             np.concatenate([table.rows for table in tables]),
             tables[0].headers,
             tables[0].ignored,
+            column_roles=tables[0].column_roles,
             contexts={
                 name: table.contexts.get(name, table.context)
                 for table in tables

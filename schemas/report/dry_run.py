@@ -1,10 +1,31 @@
 """The answer to a dry run: how each assignment of a file was understood, without fitting."""
 
-from marshmallow import Schema
+from marshmallow import Schema, fields
 
 from schemas.report.account import AccountSchema
-from schemas.report.described_fields import integer, many, one, text
+from schemas.report.described_fields import integer, many, one, text, texts
 from schemas.report.document import FindingSchema, RubricEntrySchema, ScaleSchema
+
+
+class ChoiceSchema(Schema):
+    label = text("The answer, in a teacher's words.")
+    options = fields.Dict(
+        fields.String(), metadata={"description": "The options that choose it, to lay over those already sent."}
+    )
+
+
+class QuestionSchema(Schema):
+    code = text("A stable name for programs.")
+    choices = many(ChoiceSchema, "The likely answers, the likeliest first.")
+    option = text("The option that takes a typed answer, where no choice fits.")
+    text = text("The question, in a teacher's words.")
+
+
+class ColumnRoleSchema(Schema):
+    header = text("As the file has it.")
+    name = text("What the columns option calls it: the header, or a position such as #3.")
+    role = text("What it was read as: a key of the columns option, or null if it is not read.")
+    values = texts("Its first few different cells, shortened.")
 
 
 class UnderstoodSchema(Schema):
@@ -26,8 +47,11 @@ class RefusalSchema(Schema):
     fix = text("What to do.")
     row = integer("The row at fault, if one is.")
     column = text("The column at fault, if one is.")
+    question = one(QuestionSchema, "What must be settled first, if the refusal asks.")
 
 
 class DryRunSchema(Schema):
     assignments = many(UnderstoodSchema, "The assignments that can be analysed.")
     refused = many(RefusalSchema, "Those that cannot.")
+    question = one(QuestionSchema, "The first question that a refusal asks, if any does.")
+    columns = many(ColumnRoleSchema, "Each column of a table, form or matrix, in the file's order.")

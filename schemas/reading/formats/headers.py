@@ -64,6 +64,8 @@ HEADERS = {
     "round": ["round", "draft", "draft number", "round number", "draft no"],
     "reference": ["reference", "reference score", "reference rating", "answer key", "key rating"],
     "helpfulness": ["helpfulness", "helpfulness rating", "helpfulness score", "back review"],
+    "url": ["url", "submission url", "submission link"],
+    "override": ["override"],
     "course": ["course", "course id", "course name"],
     "assignment": ["assignment", "assignment id", "assignment name", "event"],
 }
@@ -214,6 +216,8 @@ def column_places(cells: list[str], options: Options) -> dict[str, int]:
         found["author"] += [text for text in _SOMEONE if text in free]
     if found["reviewer"][:1] == ["assessor id"] and "user id" in free:  # Canvas's names
         found["author"].insert(0, "user id")
+    if times := sorted(_FORM_TIMES & free.keys()):
+        found["time"] = times
     for name in options.columns.keys() & HEADERS.keys():
         found[name] = [text for text in map(words, options.columns[name]) if text in first]
     # The two must be ids of one kind, or nobody would be recognised as their own reviewer.

@@ -16,6 +16,35 @@ class Question:
     text: str  # in a teacher's words, with no option names
     choices: tuple[Choice, ...] = ()  # the likeliest first
     option: str | None = None  # the option that takes a typed answer, where no choice fits
+    words: tuple[str, ...] = ()  # the answers that score_words must give a value
+
+
+# What a teacher can say that a column is: keys of the columns option.
+ROLE_LABELS = {
+    "author": "Whose work it is",
+    "reviewer": "Who reviewed it",
+    "criteria": "Scores for one criterion",
+    "criterion": "The name of the criterion",
+    "score": "The score",
+    "rank": "The rank (1 is best)",
+    "reviewers": "Scores from one reviewer",
+    "authors": "Scores for one student or team",
+    "winner": "The better of a pair",
+    "loser": "The worse of a pair",
+    "instructor_grade": "The instructor's mark",
+    "self_rating": "The author's own rating",
+    "role": "Peer, self or instructor",
+    "round": "The draft or round",
+    "assignment": "The assignment",
+    "course": "The course",
+    "review": "The review's id",
+    "helpfulness": "How helpful the review was",
+    "reference": "The staff's score for a sample",
+    "time": "When it was submitted",
+    "url": "The address of the work",
+    "override": "Whether the mark is an override",
+    "ignore": "Not read",
+}
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ class Export:
 
 
 def dry_run(read: Callable[[], Export]) -> dict[str, Any]:
-    """The account of what `read` gives. A refusal that asks a question is an account too; others are raised."""
+    """The account of what `read` gives. A refusal that asks is an account too; others are raised."""
     try:
         return read().account()
     except InputError as error:

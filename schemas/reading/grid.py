@@ -90,7 +90,9 @@ class Grid:
 def decode(content: bytes, encoding: str = "utf-8-sig") -> str:
     """A byte order mark wins over `encoding`."""
     try:
-        return webencodings.decode(content, webencodings.Encoding(encoding, codecs.lookup(encoding)), "strict")[0]
+        return webencodings.decode(
+            content, webencodings.Encoding(encoding, codecs.lookup(encoding)), "strict"
+        )[0]
     except UnicodeError as error:
         raise InputError(
             f"The file is not {encoding.removesuffix('-sig').upper()} text, a spreadsheet or a backup.",
@@ -109,7 +111,7 @@ def parse_csv(text: str, separator: str | None = None) -> Grid:
         raise InputError(
             "The file is a saved web page, not an export.",
             fix="Use the system's own download of the reviews, as CSV or xlsx; for Moodle a course backup, "
-            "and for Canvas or Moodle also peerlens pull. A table can be pasted into a spreadsheet and saved.",
+            "and for Canvas or Moodle also peerlens pull. Or paste its table into a spreadsheet.",
             code="web_page",
         )
     separator = separator or _separator(text)

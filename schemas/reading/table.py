@@ -14,7 +14,7 @@ from schemas.option_fields import RubricEntry
 from schemas.questions import ColumnRole, Question
 from schemas.reading.cells import parse_number, quoted
 from schemas.reading.grid import Grid
-from schemas.review_set import Floats, Indexes, Mask, Person
+from schemas.review_set import Floats, Indexes, Mask, Person, Scale
 
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+")
@@ -31,6 +31,11 @@ class Context:
     rows_are_reviews: bool = False  # so that the order of anonymous scores is known to pair them
     set_aside: tuple[dict[str, Any], ...] = ()  # as ReadingLog.set_aside; their findings are among `findings`
     questions: tuple[Question, ...] = ()  # open ones, which do not stop the analysis
+    title: str | None = None
+    out_of: float | None = None  # the gradebook's maximum
+    mark_scale: Scale | None = None  # on which the export's overall marks are known to be
+    grade_curve: tuple[tuple[float, float], ...] = ()  # knots: (share of the total's range, of the grade's)
+    extra_credit: bool = False  # a score may be a little over its criterion's maximum
     refusal: InputError | None = None  # why it cannot be analysed, where the reader knows best
 
 

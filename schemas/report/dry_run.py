@@ -10,7 +10,8 @@ from schemas.report.document import FindingSchema, RubricEntrySchema, ScaleSchem
 class ChoiceSchema(Schema):
     label = text("The answer, in a teacher's words.")
     options = fields.Dict(
-        fields.String(), metadata={"description": "The options that choose it, to lay over those already sent."}
+        fields.String(),
+        metadata={"description": "The options that choose it, to lay over those already sent."},
     )
 
 
@@ -18,6 +19,7 @@ class QuestionSchema(Schema):
     code = text("A stable name for programs.")
     choices = many(ChoiceSchema, "The likely answers, the likeliest first.")
     option = text("The option that takes a typed answer, where no choice fits.")
+    words = texts("The answers that the score_words option must give a value.")
     text = text("The question, in a teacher's words.")
 
 

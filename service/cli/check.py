@@ -7,9 +7,14 @@ from typing import Any
 
 import click
 
-from schemas.reading.cells import listing
-from service.cli.export_options import Flags, export_options
+from schemas.questions import Choice, Question
+from schemas.reading.cells import listing, quoted
+from schemas.reading.exports import dry_run
+from service.cli.export_options import BadInput, Flags, export_options
+from service.cli.question_text import question_lines
 from service.pages.wording import printable
+
+_MOST_COLUMNS = 60
 
 
 @click.command()
@@ -17,12 +22,32 @@ from service.pages.wording import printable
 @click.option("--json", "as_json", is_flag=True, help="Print the account as JSON.")
 def command(file: Path, flags: Flags, as_json: bool) -> None:
     """Show how FILE is understood and what is set aside, without fitting."""
-    account = flags.read(file).account()
+    account = dry_run(lambda: flags.read(file))
+    is_stopped = not account["assignments"]
     if as_json:
         click.echo(json.dumps(account, indent=2))
-        return
-    sections = [*map(_understood, account["assignments"]), *map(_refused, account["refused"])]
-    click.echo("\n\n".join("\n".join(map(printable, lines)) for lines in sections))
+    else:
+        sections = [*map(_understood, account["assignments"]), *map(_refused, account["refused"])]
+        if account["columns"]:
+            sections.insert(0, _columns(account["columns"]))
+        click.echo("\n\n".join("\n".join(map(printable, lines)) for lines in sections), err=is_stopped)
+    if is_stopped:
+        raise click.exceptions.Exit(BadInput.exit_code)
+
+
+def _columns(columns: list[dict[str, Any]]) -> Iterator[str]:
+    names = [quoted(column["header"] or column["name"]) for column in columns[:_MOST_COLUMNS]]
+    width = max(map(len, names))
+    yield f"{'Column':<{width}}  {'Read as':<16}  Holds"
+    for name, column in zip(names, columns, strict=False):
+        yield f"{name:<{width}}  {column['role'] or '-':<16}  {', '.join(column['values'])}".rstrip()
+    if len(columns) > _MOST_COLUMNS:
+        yield f"and {len(columns) - _MOST_COLUMNS:,} more"
+
+
+def _asked(question: dict[str, Any]) -> Iterator[str]:
+    choices = tuple(Choice(**choice) for choice in question["choices"])
+    return (f"  {line}" for line in question_lines(Question(**question | {"choices": choices})))
 
 
 def _title(assignment: dict[str, Any]) -> str:
@@ -32,6 +57,8 @@ def _title(assignment: dict[str, Any]) -> str:
 def _refused(refusal: dict[str, Any]) -> Iterator[str]:
     yield f"{_title(refusal)}: cannot be analysed"
     yield f"  {refusal['problem']} {refusal['fix']}"
+    if refusal["question"]:
+        yield from _asked(refusal["question"])
 
 
 def _understood(assignment: dict[str, Any]) -> Iterator[str]:

@@ -45,5 +45,5 @@ if __name__ == "__main__":
     keep_niceness()
     # Chains must not hold the connection open, or the parent would wait on it after this process died.
     os.register_at_fork(after_in_child=parent.close)
-    import_module("stan_models.runtime.pystan_runner")  # while the parent is still reading its input
+    import_module("stan_models.runtime.nuts")  # while the parent is still reading its input
     serve(parent)

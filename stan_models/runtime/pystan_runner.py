@@ -1,4 +1,4 @@
-"""The one place that calls PyStan. For the fit process only."""
+"""Builds Stan programs with PyStan. For the fit process only."""
 
 import asyncio
 import os
@@ -6,7 +6,6 @@ import shlex
 import shutil
 import sysconfig
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import httpstan.cache
@@ -17,21 +16,10 @@ from filelock import FileLock
 
 from stan_models.runtime import pystan_setup
 from stan_models.runtime.cache import cache_directory
-from stan_models.runtime.effort import CHAINS, Effort
-from stan_models.runtime.errors import CompileError, CrashError
-from stan_models.runtime.sampler import Chains
+from stan_models.runtime.compiled_program import is_compiled, module_link
+from stan_models.runtime.errors import CompileError
 
 pystan_setup.configure()
-
-
-def _marker(code: str) -> Path:
-    """Written last, so that a compile killed half-way is never taken for a model."""
-    directory: Path = httpstan.cache.model_directory(httpstan.models.calculate_model_name(code))
-    return directory / "complete"
-
-
-def is_compiled(code: str) -> bool:
-    return _marker(code).exists()
 
 
 def compile_program(code: str) -> None:
@@ -47,9 +35,12 @@ def compile_program(code: str) -> None:
         # One lock for all programs: two builds of one destroy each other, and any two need twice the memory.
         with FileLock(cache_directory() / "compile.lock"):
             if not is_compiled(code):
-                shutil.rmtree(_marker(code).parent, ignore_errors=True)
+                name = httpstan.models.calculate_model_name(code)
+                shutil.rmtree(httpstan.cache.model_directory(name), ignore_errors=True)
                 asyncio.run(_build(code))
-                _marker(code).touch()
+                [module], link = httpstan.cache.model_directory(name).glob("*.so"), module_link(code)
+                link.unlink(missing_ok=True)  # left dangling if the module was deleted
+                link.symlink_to(module.relative_to(link.parent))
     except OSError as error:
         raise CompileError(
             f"The compiled model cannot be saved in {cache_directory()} ({error.strerror}). "
@@ -66,43 +57,6 @@ async def _build(code: str) -> None:
             "The model did not compile. That needs about 3 GB of memory, a C++17 compiler "
             "and Python's headers (`apt-get install g++ python3-dev` on Debian or Ubuntu)."
         ) from RuntimeError(response.content.decode(errors="replace"))
-
-
-def sample(
-    code: str,
-    data: Mapping[str, Any],
-    inits: Sequence[Mapping[str, Any]] | None,
-    effort: Effort,
-    seed: int,
-    tuning: Mapping[str, float],
-) -> Chains:
-    try:
-        fit = stan.build(code, data=dict(data), random_seed=seed).sample(
-            num_chains=CHAINS,
-            num_warmup=effort.warmup,
-            num_samples=effort.draws * effort.thin,
-            num_thin=effort.thin,
-            delta=effort.target_acceptance,
-            init=list(inits or [{}] * CHAINS),
-            refresh=0,
-            **tuning,
-        )
-    except RuntimeError as error:
-        if "BrokenProcessPool" in str(error):
-            raise CrashError("A chain of the fit died, perhaps for lack of memory.") from error
-        raise
-    finally:
-        pystan_setup.fits.clear()
-
-    def by_chain(name: str, shape: Sequence[int]) -> Any:
-        # PyStan interleaves chains: the first draw of each, then the second.
-        return np.moveaxis(fit[name].reshape(*shape, effort.draws, CHAINS), (-1, -2), (0, 1)).copy()
-
-    return Chains(
-        values={name: by_chain(name, shape) for name, shape in zip(fit.param_names, fit.dims, strict=True)},
-        divergences=int(fit["divergent__"].sum()),
-        gradients=int(fit["n_leapfrog__"].sum()),
-    )
 
 
 def log_densities(code: str, data: Mapping[str, Any], points: Sequence[Mapping[str, Any]]) -> list[float]:

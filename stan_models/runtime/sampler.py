@@ -19,7 +19,7 @@ RemoteCall = Callable[[str, dict[str, Any], Callable[[], None]], Any]  # as FitP
 COMPILING = "compiling the model (once; a minute or two)"
 SAMPLING = "sampling"
 _COMPILE_ALLOWANCE_SECONDS = 1800.0
-_RUNNER = "stan_models.runtime.pystan_runner"
+_RUNTIME = "stan_models.runtime"
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,12 @@ class Sampler:
     def compile(self, program: Path) -> None:
         """Compile the program unless that has been done. The time it takes is added to the deadline."""
         code = program.read_text(encoding="utf-8")
-        if self.call(f"{_RUNNER}:is_compiled", code=code):
+        if self.call(f"{_RUNTIME}.compiled_program:is_compiled", code=code):
             return
         stage, seconds_left = self._stage, self._deadline - time.monotonic()
         self._deadline += _COMPILE_ALLOWANCE_SECONDS
         self.progress(COMPILING)
-        self.call(f"{_RUNNER}:compile_program", code=code)
+        self.call(f"{_RUNTIME}.pystan_runner:compile_program", code=code)
         self._deadline = time.monotonic() + seconds_left
         self.progress(stage)
 
@@ -75,7 +75,7 @@ class Sampler:
         """Sample with NUTS. `inits` has one entry per chain; `tuning` takes CmdStan's other settings."""
         self.compile(program)
         chains: Chains = self.call(
-            f"{_RUNNER}:sample",
+            f"{_RUNTIME}.nuts:sample",
             code=program.read_text(encoding="utf-8"),
             data=data,
             inits=inits,

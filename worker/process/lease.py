@@ -11,7 +11,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from worker.process.shutdown import Shutdown
 from worker.store.database import Store
-from worker.store.jobs import LeaseLostError, renew_lease
+from worker.store.jobs import renew_lease
+from worker.store.leases import LeaseLostError
 from worker.store.tables import Analysis
 
 log = logging.getLogger(__name__)

@@ -18,7 +18,7 @@ from worker.process.shutdown import Shutdown, interrupt_when_orphaned
 from worker.settings import Settings, SettingsError, load_settings
 from worker.store import health
 from worker.store.columns import new_id
-from worker.store.database import BACKGROUND, FITS, LARGE_FITS, Session, Store
+from worker.store.database import BACKGROUND, Session, Store
 from worker.store.sealed import check_key
 from worker.tasks.callbacks import CallbackSender
 from worker.tasks.fit import Fitter
@@ -28,8 +28,6 @@ log = logging.getLogger("worker.process.main")
 # Without Redis no message from the web process arrives, so the sweep is what a new job waits for.
 _SWEEP_SECONDS_ALONE, _SWEEP_SECONDS_WITH_REDIS = 0.05, 1.0
 _SECONDS_TO_HAND_BACK = 3
-# Requests come before fits, and small fits before large ones.
-_NICENESS = {BACKGROUND: 0, FITS: 14, LARGE_FITS: 19}
 
 
 class Work(Protocol):
@@ -149,7 +147,6 @@ class Worker:
 def main(queue: str) -> None:
     settings = load_settings()
     configure_logging(settings.log_level)
-    os.nice(_NICENESS[queue])
     Worker(settings, queue).run()
     # Celery would wait for its broker, which may be down, and its messages hold nothing worth saving.
     os._exit(0)

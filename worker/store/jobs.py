@@ -5,15 +5,16 @@ import json
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import and_, exists, select, update
+from sqlalchemy import and_, exists, select
 
 from schemas.report.document import Report
 from worker.store.analyses import lock_analysis
 from worker.store.assignments import offer_as_current
-from worker.store.columns import NOW, new_id, now
+from worker.store.columns import NOW, now
 from worker.store.database import FITS, LARGE_FITS, Session
 from worker.store.deliveries import announce
 from worker.store.errors import ConflictError, NotFoundError
+from worker.store.leases import LeaseLostError, lease_end, lock_if_held, take_lease
 from worker.store.submissions import queue_of
 from worker.store.tables import FAILED, QUEUED, RUNNING, SUCCEEDED, UNFINISHED, Analysis, StoredReport, Tenant
 from worker.store.tenants import lock_tenant
@@ -26,10 +27,6 @@ _DUE = {
     for queue in (FITS, LARGE_FITS)
 }
 _ANY_DUE = {queue: select(exists().where(due)) for queue, due in _DUE.items()}
-
-
-class LeaseLostError(Exception):
-    """The job was cancelled, erased or given to another worker."""
 
 
 @dataclass(frozen=True)
@@ -62,18 +59,16 @@ def claim_job(session: Session, queue: str) -> Analysis | None:
         if job is None:  # another worker was quicker; taking a second tenant's lock could deadlock
             return None
         tenant.served_at = job.started_at = now()
-        job.status, job.stage, job.lease = RUNNING, "starting", new_id("lease")
-        job.due_at = now() + timedelta(seconds=session.settings.lease_seconds)
+        job.status, job.stage = RUNNING, "starting"
+        job.due_at = take_lease(job, session.settings.lease_seconds)
         job.attempts += 1
         return job
     return None
 
 
 def renew_lease(session: Session, claimed: Analysis, stage: str | None) -> None:
-    until = now() + timedelta(seconds=session.settings.lease_seconds)
-    renewal = update(Analysis).filter_by(id=claimed.id, lease=claimed.lease).values(due_at=until, stage=stage)
-    if session.scalar(renewal.returning(Analysis.id)) is None:
-        raise LeaseLostError
+    job = lock_if_held(session, claimed)
+    job.due_at, job.stage = lease_end(session.settings.lease_seconds), stage
 
 
 def complete_job(session: Session, claimed: Analysis, outcome: Outcome) -> None:
@@ -99,6 +94,13 @@ def release_job(session: Session, claimed: Analysis) -> None:
     """At shutdown, which costs the job no attempt."""
     job = _still_held(session, claimed)
     job.attempts -= 1
+    requeue(session, job)
+
+
+def move_to_large_queue(session: Session, claimed: Analysis) -> None:
+    """For a job that has taken far longer than expected. It costs no attempt either."""
+    job = _still_held(session, claimed)
+    job.large, job.attempts = True, job.attempts - 1
     requeue(session, job)
 
 
@@ -129,14 +131,11 @@ def requeue(session: Session, job: Analysis, delay_seconds: float = 0) -> None:
 
 
 def _still_held(session: Session, claimed: Analysis) -> Analysis:
-    lease = claimed.lease
     try:
-        job = lock_analysis(session, claimed)
+        lock_tenant(session, claimed.tenant_id)  # always before its rows, or two writers could deadlock
     except NotFoundError as error:
         raise LeaseLostError from error
-    if job.lease != lease:
-        raise LeaseLostError
-    return job
+    return lock_if_held(session, claimed)
 
 
 def _retry(session: Session, job: Analysis, code: str, message: str, delay_seconds: float) -> None:

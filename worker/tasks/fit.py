@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from importlib import import_module
 from typing import TypeVar
@@ -14,6 +14,7 @@ from schemas.corrections import apply_corrections
 from schemas.errors import InputError
 from stan_models.runtime.errors import CompileError, DeadlineError, FitError
 from stan_models.runtime.fit_process import FitProcess
+from stan_models.runtime.sampler import COMPILING
 from worker.process.lease import InterruptedJobError, Lease
 from worker.process.logs import logging_ids
 from worker.process.shutdown import Shutdown
@@ -21,6 +22,7 @@ from worker.store import jobs
 from worker.store.analyses import load_input
 from worker.store.corrections import load_corrections
 from worker.store.database import FITS, Session, Store
+from worker.store.leases import LeaseLostError
 from worker.store.tables import Analysis
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,11 @@ T = TypeVar("T")
 Ending = Callable[[Session, Analysis], None]
 
 _DATABASE_PATIENCE_SECONDS = 300
+OVERRUN_SECONDS = 20
+
+
+class OverrunError(Exception):
+    """A job in the queue for quick fits has turned out slow, and another is waiting."""
 
 
 class Fitter:
@@ -67,7 +74,7 @@ class Fitter:
             with Lease(self._store, job, self._shutdown) as lease:
                 ending = self._attempt(job, lease)
                 self._patiently(self._store.writing, lambda session: ending(session, job))
-        except jobs.LeaseLostError:
+        except LeaseLostError:
             log.info("Job dropped: it was cancelled, erased or taken over")
         else:
             log.info("Job ended")
@@ -75,11 +82,14 @@ class Fitter:
     def _attempt(self, job: Analysis, lease: Lease) -> Ending:
         try:
             return partial(jobs.complete_job, outcome=self._fit(job, lease))
-        except jobs.LeaseLostError:
+        except LeaseLostError:
             raise
         except InterruptedJobError:
             log.info("Job handed back")
             return jobs.release_job
+        except OverrunError:
+            log.info("Job moved to the large queue")
+            return jobs.move_to_large_queue
         except Exception as error:
             end, code, message = _judge(error)
             log.exception("Job failed", extra={"code": code, "attempt": job.attempts})
@@ -94,10 +104,26 @@ class Fitter:
         )
         deadline = self._store.settings.fit_deadline_seconds
         started = time.monotonic()
-        with self._process.job(deadline_seconds=deadline, progress=lease.progress) as sampler:
+        with self._process.job(deadline_seconds=deadline, progress=self._watch(lease)) as sampler:
             report = analyse(apply_corrections(review_set, corrections), sampler)
         log.info("Job analysed", extra={"seconds": round(time.monotonic() - started, 3)})
         return jobs.Outcome.of(report)
+
+    def _watch(self, lease: Lease) -> Callable[[str], None]:
+        """The job's progress callback, which stops it by raising."""
+        started = time.monotonic()
+
+        def progress(stage: str) -> None:
+            nonlocal started
+            lease.progress(stage)
+            if stage == COMPILING:  # the next job would wait for the compiler too
+                started = time.monotonic()
+            elif self._queue == FITS and time.monotonic() - started > OVERRUN_SECONDS:
+                with suppress(OperationalError), self._store.reading() as session:
+                    if self.has_work(session):
+                        raise OverrunError
+
+        return progress
 
     def _patiently(
         self, transaction: Callable[[], AbstractContextManager[Session]], step: Callable[[Session], T]

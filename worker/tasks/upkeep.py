@@ -6,6 +6,7 @@ from contextlib import suppress
 from worker.store import erasure, jobs
 from worker.store.database import Store
 from worker.store.errors import NotFoundError
+from worker.store.leases import LeaseLostError
 from worker.store.tenants import list_tenants
 
 log = logging.getLogger(__name__)
@@ -15,7 +16,7 @@ def recover_lost_jobs(store: Store) -> None:
     with store.reading() as session:
         expired = jobs.expired_jobs(session)
     for job in expired:
-        with suppress(jobs.LeaseLostError), store.writing() as session:
+        with suppress(LeaseLostError), store.writing() as session:
             jobs.recover_job(session, job)
             log.warning("A lease ran out", extra={"job_id": job.id, "attempt": job.attempts})
 

@@ -7,9 +7,10 @@ from schemas.corrections import Corrections, ExcludedReview
 from schemas.review_set import Person
 from tests.worker.school import review_set
 from tests.worker.store.contents import everything_stored, rows_by_table
-from worker.store import analyses, credentials, erasure, jobs, links, receipts, tenants
+from worker.store import analyses, credentials, erasure, links, receipts, tenants
 from worker.store.corrections import load_corrections, save_corrections
 from worker.store.errors import NotFoundError
+from worker.store.leases import LeaseLostError
 from worker.tasks.upkeep import apply_retention
 
 ADA = "pupil-003"
@@ -90,7 +91,7 @@ def test_a_fit_under_way_cannot_bring_an_erased_student_back(school):
     school.submit(CLASS)
     running = school.claim()
     school.write(erasure.erase_student, school.id, ADA)
-    with pytest.raises(jobs.LeaseLostError):
+    with pytest.raises(LeaseLostError):
         school.complete(running)
 
 

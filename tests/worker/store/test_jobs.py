@@ -6,6 +6,7 @@ from tests.worker.school import review_set
 from worker.store import analyses, deliveries, jobs, submissions
 from worker.store.database import FITS, LARGE_FITS, Store
 from worker.store.errors import ConflictError
+from worker.store.leases import LeaseLostError
 from worker.tasks.upkeep import recover_lost_jobs
 
 
@@ -38,14 +39,14 @@ def test_of_two_workers_with_the_same_job_only_the_holder_of_the_lease_finishes_
     lose_worker(school, stale)
     holder = school.claim()
 
-    with pytest.raises(jobs.LeaseLostError):
+    with pytest.raises(LeaseLostError):
         school.write(jobs.renew_lease, stale, "sampling")
-    with pytest.raises(jobs.LeaseLostError):
+    with pytest.raises(LeaseLostError):
         school.complete(stale)
     assert school.complete(holder).status == "succeeded"
-    with pytest.raises(jobs.LeaseLostError):
+    with pytest.raises(LeaseLostError):
         school.write(jobs.fail_job, stale, "late", "Too late.")
-    with pytest.raises(jobs.LeaseLostError):
+    with pytest.raises(LeaseLostError):
         school.complete(holder)
     assert events(school) == ["report.ready"]
 
@@ -118,7 +119,7 @@ def test_a_cancelled_job_is_never_started_or_finished(school):
         school.write(jobs.cancel_job, analysis)
         assert (school.fresh(analysis).status, school.fresh(analysis).error_code) == ("failed", "cancelled")
     assert school.claim() is None
-    with pytest.raises(jobs.LeaseLostError):
+    with pytest.raises(LeaseLostError):
         school.complete(claimed)
     assert events(school) == ["report.failed"] * 2
 

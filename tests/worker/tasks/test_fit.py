@@ -51,3 +51,12 @@ def test_a_fault_of_ours_is_a_stated_failure_that_quotes_no_data(school, monkeyp
     fit_all(school)
     assert (school.fresh(analysis).status, school.fresh(analysis).error_code) == ("failed", "internal_error")
     assert "s000" not in school.fresh(analysis).error
+
+
+def test_a_job_that_overruns_gives_way_only_to_one_that_waits(school, monkeypatch):
+    monkeypatch.setattr("worker.tasks.fit.OVERRUN_SECONDS", 0)
+    slow, waiting = school.submit(), school.submit(review_set(13))
+    fit_all(school)
+    slow, waiting = school.fresh(slow), school.fresh(waiting)
+    assert (slow.status, slow.large, slow.attempts) == ("queued", True, 0)
+    assert (waiting.status, waiting.large) == ("succeeded", False)

@@ -111,6 +111,7 @@ class FitSchema(Schema):
 
 class ReportSchema(Schema):
     schema_version = integer("The version of this layout.")
+    peerlens_version = text("The release that made the report.")
     course = text("The course's id.")
     assignment = text("The assignment's id.")
     round = text("The draft analysed.")

@@ -1,6 +1,7 @@
 """From a review set to its report: the one function that the command line and the worker both call."""
 
 from dataclasses import asdict
+from importlib.metadata import version
 from typing import Any
 
 from marshmallow import Schema, fields
@@ -18,6 +19,7 @@ from schemas.report.document import (
     StudentSchema,
 )
 from schemas.report.estimate import INTERVAL_LEVEL
+from schemas.report.validation import invalid_fields
 from schemas.review_set import Floats, ReviewSet, Scale
 from stan_models.runtime.sampler import Sampler
 from worker.analysis.estimates import estimates, rank_draws
@@ -47,7 +49,7 @@ def analyse(review_set: ReviewSet, sampler: Sampler) -> Report:
         else:
             modelled = _by_ratings(review_set, sampler)
     report = _assemble(review_set, merge(participation_part(review_set), modelled))
-    if errors := ReportSchema().validate(report):
+    if errors := list(invalid_fields(ReportSchema(), [report])):
         raise ValueError(f"The report breaks its own schema in: {', '.join(errors)}.")
     return report
 
@@ -110,6 +112,7 @@ def _assemble(review_set: ReviewSet, part: ReportPart) -> Report:
         | part.sections
         | {
             "schema_version": SCHEMA_VERSION,
+            "peerlens_version": version("peerlens"),
             "course": review_set.course,
             "assignment": review_set.assignment,
             "round": review_set.round,

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from celery import Celery
-from redis import Redis, RedisError
+from kombu.exceptions import OperationalError
+from redis import RedisError
 
 from worker.settings import Settings
 
@@ -81,7 +82,11 @@ class Waker:
 def broker_is_up(settings: Settings) -> bool:
     if settings.redis_url is None:
         return True
-    timeouts = {"socket_connect_timeout": _TIMEOUT_SECONDS, "socket_timeout": _TIMEOUT_SECONDS}
-    with suppress(RedisError), Redis.from_url(settings.redis_url, **timeouts) as client:
-        return bool(client.ping())
+    # Through Celery's own connection, as redis-py reads the URL's TLS options differently.
+    connection = celery_app(settings).connection_for_write(
+        transport_options={"socket_timeout": _TIMEOUT_SECONDS}
+    )
+    with suppress(RedisError, OperationalError), connection:
+        connection.ensure_connection(max_retries=0)
+        return True
     return False

@@ -23,13 +23,11 @@ from service.api import (
 from service.api.description import describe_api
 from service.web.access import refuse_unguarded_routes
 from service.web.blueprint import MAX_JSON_BYTES
-from service.web.bodies import register_body_timeouts
 from service.web.opaque_ids import OpaqueConverter, OpaquePathConverter, keep_encoded_slashes
 from service.web.problems import register_problems
 from service.web.rate_limit import RateLimiter
 from service.web.request_log import register_request_log
 from service.web.responses import add_default_headers
-from service.web.upload_slots import register_large_request_limit
 from worker.process.connections import connect
 from worker.settings import Settings
 
@@ -62,8 +60,6 @@ def create_app(settings: Settings) -> Flask:
     hops = settings.trusted_proxies
     app.wsgi_app = ProxyFix(keep_encoded_slashes(app.wsgi_app), x_for=hops, x_proto=hops)  # type: ignore[method-assign]
     register_request_log(app)
-    register_body_timeouts(app)
-    register_large_request_limit(app)
     app.after_request(add_default_headers)
 
     api = describe_api(app)

@@ -5,10 +5,8 @@ the thread that holds the database's write lock waits for Python's own lock afte
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import BoundedSemaphore, Lock
-
-from flask import Flask, g, request
 
 from service.web.problems import Problem
 
@@ -20,37 +18,26 @@ _small, _large = Lock(), Lock()
 _places = BoundedSemaphore(MOST_LARGE_REQUESTS)
 
 
-def register_large_request_limit(app: Flask) -> None:
-    """Or one sender's large exports, waiting for their turn, would hold every thread and fill the memory."""
-    app.before_request(_take_place)
-    app.teardown_request(_leave_place)
-
-
-def _take_place() -> None:
-    if (request.content_length or 0) <= LARGE_EXPORT_BYTES:
-        return
-    if not _places.acquire(blocking=False):
-        raise Problem(
-            429,
-            "too_many_large_requests",
-            "Too many large requests are being read just now.",
-            fix="Wait 10 s, then send it again.",
-            headers={"Retry-After": "10"},
-        )
-    g.has_place = True
-
-
-def _leave_place(error: BaseException | None) -> None:
-    if g.pop("has_place", False):
-        _places.release()
+def too_many_large_requests() -> Problem:
+    return Problem(
+        429,
+        "too_many_large_requests",
+        "Too many large requests are being read just now.",
+        fix="Wait 10 s, then send it again.",
+        headers={"Retry-After": "10"},
+    )
 
 
 @contextmanager
 def upload_slot(export_bytes: int) -> Iterator[None]:
-    lane, timeout = (_large, -1) if export_bytes > LARGE_EXPORT_BYTES else (_small, PATIENCE_SECONDS)
-    acquired = lane.acquire(timeout=timeout)
-    try:
+    """For an export that has arrived whole, from a sender whose credentials have been checked."""
+    with ExitStack() as held:
+        if export_bytes > LARGE_EXPORT_BYTES:
+            # Or one sender's large exports, all waiting, would hold every thread.
+            if not _places.acquire(blocking=False):
+                raise too_many_large_requests()
+            held.callback(_places.release)
+            held.enter_context(_large)
+        elif _small.acquire(timeout=PATIENCE_SECONDS):
+            held.callback(_small.release)
         yield
-    finally:
-        if acquired:
-            lane.release()

@@ -4,18 +4,16 @@ import gzip
 import io
 import json
 import logging
-import socket
 
 import pytest
 
 from schemas.limits import MAX_BODY_BYTES
 from service.api import analyses
-from service.web import bodies
 from service.web.access import refuse_unguarded_routes
 from tests.service.tenants import class_csv
 from worker.process.logs import JsonFormatter
 
-UNDER_GUNICORN = {"wsgi.input_terminated": True}
+AS_SERVED = {"wsgi.input_terminated": True}
 
 
 @pytest.fixture
@@ -66,7 +64,7 @@ def test_a_chunked_body_past_the_limit_is_refused_not_cut(app, tenant):
     chunked = {
         "data": class_csv(),
         "headers": {"Transfer-Encoding": "chunked"},
-        "environ_overrides": UNDER_GUNICORN,
+        "environ_overrides": AS_SERVED,
     }
     tenant.call("POST", "/v1/analyses", 202, **chunked)
     app.config["MAX_CONTENT_LENGTH"] = class_csv().index(b"\n", 2000)
@@ -76,14 +74,6 @@ def test_a_chunked_body_past_the_limit_is_refused_not_cut(app, tenant):
 def test_a_compressed_body_is_refused_as_such(tenant):
     compressed = {"data": gzip.compress(class_csv()), "headers": {"Content-Encoding": "gzip"}}
     assert "Content-Encoding" in tenant.call("POST", "/v1/analyses", 415, **compressed).json["fix"]
-
-
-def test_an_upload_that_stalls_gives_its_thread_back(tenant, monkeypatch):
-    monkeypatch.setattr(bodies, "STALL_SECONDS", 0.01)
-    client_end, our_end = socket.socketpair()
-    with client_end, our_end, our_end.makefile("rb") as body:
-        stalled = UNDER_GUNICORN | {"gunicorn.socket": our_end, "wsgi.input": body, "CONTENT_LENGTH": "100"}
-        tenant.call("POST", "/v1/analyses", 400, environ_overrides=stalled)
 
 
 @pytest.mark.parametrize(

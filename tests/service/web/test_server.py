@@ -1,9 +1,11 @@
 """What only real web processes on a real socket can show."""
 
+import resource
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection
-from socket import SHUT_WR
+from socket import SHUT_WR, create_connection
+from urllib.parse import urlsplit
 
 import pytest
 import requests
@@ -45,9 +47,29 @@ def test_a_client_that_sends_everything_before_it_reads_still_sees_the_413(servi
 def test_an_upload_that_broke_off_is_not_analysed(service):
     headers = bearer(service.tenant.api_key) | {"Content-Length": len(class_csv()) + 1}
     with connection_to(service) as connection:
-        connection.request("POST", "/v1/checks", class_csv(), headers)
+        connection.request("POST", "/v1/analyses", class_csv(), headers)
         connection.sock.shutdown(SHUT_WR)
-        assert b"incomplete_body" in connection.getresponse().read()
+        with pytest.raises(ConnectionError):
+            connection.getresponse()
+    assert service.tenant.request("GET", "/v1/analyses").json()["analyses"] == []
+
+
+def test_a_thousand_stalled_connections_keep_nobody_waiting(service):
+    key = service.tenant.api_key
+    unfinished = [
+        b"GET /healthz HTTP/1.1\r\nHost: x\r\nX-Slow: ",
+        b"POST /v1/analyses HTTP/1.1\r\nHost: x\r\nContent-Length: 500\r\n\r\nauthor",
+        f"POST /v1/checks HTTP/1.1\r\nAuthorization: Bearer {key}\r\n".encode()
+        + b"Content-Length: 9000000\r\n\r\n",
+    ]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    address = urlsplit(service.url)
+    with ExitStack() as stalled:
+        for start in 490 * unfinished[:2] + 22 * unfinished[2:]:
+            stalled.enter_context(create_connection((address.hostname, address.port))).sendall(start)
+        assert requests.get(f"{service.url}/healthz", timeout=60).status_code == 200
+        large = class_csv().replace(b",peer,", b",peer" + b" " * 20_000 + b",")
+        assert service.tenant.request("POST", "/v1/checks", data=large).status_code == 200
 
 
 def test_an_encoded_slash_reaches_the_route_as_part_of_an_id(service):

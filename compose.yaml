@@ -1,6 +1,5 @@
 # The service, a worker, Redis and PostgreSQL. It needs a `.env` file beside it: see docs/install.md.
 x-peerlens: &peerlens
-  build: .
   image: peerlens
   init: true  # reaps the chains of a fit that was killed
   restart: unless-stopped
@@ -19,12 +18,14 @@ x-peerlens: &peerlens
 services:
   web:
     <<: *peerlens
+    build: .  # here alone: two builds of one tag at once collide
     ports:
       - 127.0.0.1:8000:8000
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
   worker:
     <<: *peerlens
+    pull_policy: never  # the image is the one that `web` builds
     command: [worker]
   redis:
     image: redis:7-alpine

@@ -53,6 +53,11 @@ class Person:
     login: str | None = None  # Canvas's 'SIS Login ID', Moodle's 'Username'
     section: str | None = None
 
+    @property
+    def identifiers(self) -> set[str]:
+        """Every id by which an export may know them."""
+        return set(filter(None, (self.id, self.email, self.lms_user_id, self.sis_id, self.login)))
+
 
 @dataclass(frozen=True)
 class GradeWeights:
@@ -129,7 +134,7 @@ class ReviewSet:
     grade_weights: GradeWeights = GradeWeights()
     urls: dict[str, str] = field(default_factory=dict)  # by author: the submission's http(s) address
     overrides: tuple[str, ...] = ()  # authors and teams whose mark stands and calibrates nothing
-    within_teams: bool = False  # members rate their teammates, whom the roster's `team` tells
+    teams: dict[str, str] = field(default_factory=dict)  # by author, only where teammates rate each other
     team_marks: dict[str, float] = field(default_factory=dict)  # by team; on the instructor's scale
     held_marks: dict[str, float] = field(default_factory=dict)  # not in use: off the scale, or it is unknown
     # The source system's way from a total to a grade: knots (share of the total, share of the grade).

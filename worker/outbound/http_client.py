@@ -3,17 +3,25 @@ private addresses unless the operator allows its host."""
 
 import json
 import socket
+import ssl
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
+import certifi
 import requests
-from requests.adapters import HTTPAdapter
-from urllib3.exceptions import HTTPError
+from requests.utils import parse_header_links
+from urllib3 import BaseHTTPResponse
+from urllib3.connection import HTTPConnection
+from urllib3.exceptions import HTTPError, SSLError
+from urllib3.util import create_urllib3_context
 
 from worker.outbound.addresses import is_allowed, is_public
 from worker.settings import Settings
@@ -65,24 +73,23 @@ def send(
 
     With `max_bytes=None` the body is not read at all.
     """
-
-    def may_be_private(host: str, port: int) -> bool:
-        return named_by_operator or is_allowed(host, port, settings.allowed_hosts)
-
-    verify = str(settings.ca_bundle) if settings.ca_bundle else True
-    with _GuardedAdapter(may_be_private, deadline_seconds) as adapter:
+    deadline = _Deadline(deadline_seconds)
+    with ExitStack() as cleanup:
         try:
             prepared = _prepare(method, url, request)
-            # The adapter alone, as a session would read proxies from the environment and redirects' bodies.
-            with adapter.send(prepared, stream=True, timeout=deadline_seconds, verify=verify) as response:
-                content = b"" if max_bytes is None else _read(response, max_bytes)
-        except (OSError, HTTPError, ValueError) as error:
+            connection = _open(str(prepared.url), settings, named_by_operator, deadline, cleanup)
+            headers = {"Host": urlsplit(str(prepared.url)).netloc.rpartition("@")[2], **prepared.headers}
+            connection.request(method, prepared.path_url, prepared.body, headers, preload_content=False)
+            response = cleanup.enter_context(connection.getresponse())
+            content = b"" if max_bytes is None else _read(response, max_bytes)
+        except (OSError, HTTPError, HTTPException, ValueError) as error:
             # Not chained: the cause quotes the URL, which may hold a token.
-            raise adapter.timeout_error() or _describe(error) from None
-        if late := adapter.timeout_error():  # a body without a length ends quietly when its socket is shut
+            raise deadline.error() or _describe(error) from None
+        if late := deadline.error():  # a body without a length ends quietly when its socket is shut
             raise late
-    links = {relation: link["url"] for relation, link in response.links.items()}
-    return Reply(response.status_code, response.headers, content, links)
+    links = parse_header_links(response.headers.get("Link", ""))
+    by_relation = {link["rel"]: link["url"] for link in links if "rel" in link}
+    return Reply(response.status, response.headers, content, by_relation)
 
 
 def _prepare(method: str, url: str, request: dict[str, Any]) -> requests.PreparedRequest:
@@ -92,9 +99,9 @@ def _prepare(method: str, url: str, request: dict[str, Any]) -> requests.Prepare
     return requests.Request(method, url, **{**request, "headers": headers}).prepare()
 
 
-def _read(response: requests.Response, max_bytes: int) -> bytes:
+def _read(response: BaseHTTPResponse, max_bytes: int) -> bytes:
     content = bytearray()
-    for chunk in response.iter_content(_CHUNK_BYTES):  # counted after decompression
+    for chunk in response.stream(_CHUNK_BYTES, decode_content=True):  # counted after decompression
         content += chunk
         if len(content) > max_bytes:
             raise OutboundError("too_large", f"The answer is larger than {max_bytes:,} bytes.")
@@ -102,72 +109,79 @@ def _read(response: requests.Response, max_bytes: int) -> bytes:
 
 
 def _describe(error: Exception) -> OutboundError:
-    if isinstance(error, requests.exceptions.SSLError):
+    if isinstance(error, ssl.SSLError | SSLError):
         return OutboundError("tls", "No secure connection could be made. Check the server's certificate.")
     if isinstance(error, ValueError):
         return OutboundError("invalid_url", "The address or a header is not valid.")
     return OutboundError("unreachable", "The server could not be reached, or broke off.")
 
 
-class _GuardedAdapter(HTTPAdapter):
-    """For one request. It opens the socket itself, so the address checked is the address connected to."""
+class _Deadline:
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._ends_at = time.monotonic() + seconds
 
-    def __init__(self, may_be_private: Callable[[str, int], bool], deadline_seconds: float) -> None:
-        super().__init__()
-        self._may_be_private = may_be_private
-        self._seconds = deadline_seconds
-        self._deadline = time.monotonic() + deadline_seconds
-        self._cleanup = ExitStack()
+    def seconds_left(self) -> float:
+        return max(self._ends_at - time.monotonic(), 0)
 
-    def __enter__(self) -> "_GuardedAdapter":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._cleanup.close()
-        self.close()
-
-    def timeout_error(self) -> OutboundError | None:
-        if self._seconds_left() > 0:
+    def error(self) -> OutboundError | None:
+        if self.seconds_left() > 0:
             return None
-        return OutboundError("timeout", f"The server did not answer within {self._seconds:g} seconds.")
+        return OutboundError("timeout", f"The server did not answer within {self.seconds:g} seconds.")
 
-    def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
-        pool: Any = super().get_connection_with_tls_context(*args, **kwargs)
-        connect = {"_new_conn": lambda connection: self._connect(connection.host, connection.port)}
-        pool.ConnectionCls = type("GuardedConnection", (pool.ConnectionCls,), connect)
-        return pool
-
-    def _seconds_left(self) -> float:
-        return max(self._deadline - time.monotonic(), 0)
-
-    def _connect(self, host: str, port: int) -> socket.socket:
-        addresses = _resolve(host, port, self._seconds_left())
-        if not self._may_be_private(host, port) and not all(map(is_public, addresses)):
-            raise OutboundError(
-                "private_address",
-                f"{host} is not a public address. The operator can allow it in PEERLENS_ALLOWED_HOSTS.",
-            )
-        for tried, address in enumerate(addresses):
-            with suppress(OSError):
-                seconds = self._seconds_left() / (len(addresses) - tried)
-                connection = socket.create_connection((address, port), timeout=seconds)
-                connection.settimeout(self._seconds)
-                self._shut_at_deadline(connection)
-                return connection
-        raise ConnectionError
-
-    def _shut_at_deadline(self, connection: socket.socket) -> None:
+    def enforce(self, connected: socket.socket, cleanup: ExitStack) -> None:
         """A socket's own timeout restarts with every byte, so a trickle would never end."""
-        twin = self._cleanup.enter_context(connection.dup())  # TLS takes the original over
+        connected.settimeout(self.seconds)
+        twin = cleanup.enter_context(connected.dup())  # TLS takes the original over
 
         def shut() -> None:
             with suppress(OSError):
                 twin.shutdown(socket.SHUT_RDWR)
 
-        timer = threading.Timer(self._seconds_left(), shut)
+        timer = threading.Timer(self.seconds_left(), shut)
         timer.daemon = True
         timer.start()
-        self._cleanup.callback(timer.cancel)
+        cleanup.callback(timer.cancel)
+
+
+def _open(
+    url: str, settings: Settings, named_by_operator: bool, deadline: _Deadline, cleanup: ExitStack
+) -> HTTPConnection:
+    """The check comes before any library is involved, and none is given a name that it could look up."""
+    parts = urlsplit(url)
+    host, port = parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+    addresses = _resolve(host, port, deadline.seconds_left())
+    may_be_private = named_by_operator or is_allowed(host, port, settings.allowed_hosts)
+    if not may_be_private and not all(map(is_public, addresses)):
+        raise OutboundError(
+            "private_address",
+            f"{host} is not a public address. The operator can allow it in PEERLENS_ALLOWED_HOSTS.",
+        )
+    address, connected = _connect(addresses, port, deadline)
+    deadline.enforce(cleanup.enter_context(connected), cleanup)
+    if parts.scheme == "https":
+        connected = _tls_context(settings).wrap_socket(connected, server_hostname=host.rstrip("."))
+    connection = cleanup.enter_context(closing(HTTPConnection(address, port, timeout=deadline.seconds)))
+    connection.sock, connection.auto_open = connected, 0  # without this socket it fails, and opens no other
+    return connection
+
+
+def _connect(addresses: list[str], port: int, deadline: _Deadline) -> tuple[str, socket.socket]:
+    for tried, address in enumerate(addresses):
+        with suppress(OSError):
+            seconds = deadline.seconds_left() / (len(addresses) - tried)
+            return address, socket.create_connection((address, port), timeout=seconds)
+    raise ConnectionError
+
+
+def _tls_context(settings: Settings) -> ssl.SSLContext:
+    context = create_urllib3_context()
+    trusted = Path(settings.ca_bundle or certifi.where())
+    if trusted.is_dir():
+        context.load_verify_locations(capath=trusted)
+    else:
+        context.load_verify_locations(cafile=trusted)
+    return context
 
 
 def _resolve(host: str, port: int, seconds: float) -> list[str]:

@@ -7,6 +7,7 @@ import time
 from dataclasses import replace
 
 import pytest
+from urllib3.connection import HTTPConnection
 
 from tests.servers import Endpoint
 from worker.outbound.http_client import OutboundError, send
@@ -56,6 +57,14 @@ def test_an_allowed_host_is_reached_and_any_status_comes_back():
 def test_loopback_is_refused_however_it_is_spelt(host):
     with Endpoint() as server:
         assert refusal(Settings(), f"http://{host}:{server.port}/").code == "private_address"
+    assert server.received == []
+
+
+def test_the_guard_holds_whatever_the_library_does_with_its_socket(monkeypatch):
+    monkeypatch.setattr(HTTPConnection, "sock", property(lambda _: None, lambda *_: None), raising=False)
+    with Endpoint() as server:
+        assert refusal(Settings(), server.url).code == "private_address"
+        assert refusal(ALLOWING, server.url).code == "unreachable"
     assert server.received == []
 
 

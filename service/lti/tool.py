@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
-from schemas.api.lti import LINE_ITEM_SCOPE, MEMBERS_SCOPE, SCORE_SCOPE
+from schemas.api.lti import LINE_ITEM_SCOPE, MEMBERS_SCOPE, RESULT_SCOPE, SCORE_SCOPE
 from service.web.context import public_url
 
-SCOPES = (MEMBERS_SCOPE, LINE_ITEM_SCOPE, SCORE_SCOPE)
-# Canvas's LTI user id is not the one in its REST API, which pulled reviews carry.
-CANVAS_CUSTOM_FIELDS = {"canvas_user_id": "$Canvas.user.id"}
+SCOPES = (MEMBERS_SCOPE, LINE_ITEM_SCOPE, SCORE_SCOPE, RESULT_SCOPE)
+CANVAS_CUSTOM_FIELDS = {
+    "canvas_user_id": "$Canvas.user.id",  # the id in its REST API, which pulled reviews carry
+    "canvas_section_ids": "$Canvas.course.sectionIds",
+    "canvas_section_restricted": "$Canvas.course.sectionRestricted",
+}
 
 
 @dataclass(frozen=True)

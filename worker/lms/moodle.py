@@ -74,6 +74,12 @@ class MoodleCourse:
     def complete(self, outline: Record) -> Record:
         return outline | {"forms": outline["forms"] | self._forms(_done(outline["assessments"])[1:])}
 
+    def groups_by_user(self) -> dict[str, set[str]]:
+        return {
+            str(user["id"]): {str(group["id"]) for group in records(user.get("groups") or [])}
+            for user in self._users
+        }
+
     def _forms(self, assessments: list[Record]) -> Record:
         function = "mod_workshop_get_assessment_form_definition"
         return {

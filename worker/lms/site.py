@@ -60,6 +60,7 @@ class Site:
     before_request: Callable[[], None] = lambda: None
     wait: Callable[[float], None] = time.sleep
     deadline_seconds: float = 120  # Canvas builds all of a rubric's assessments for one reply
+    outage_waits_seconds: tuple[float, ...] = OUTAGE_WAITS_SECONDS
 
     def send(self, method: str, url: str, **request: Any) -> Reply:
         """Only for requests that are safe to repeat: it waits out throttling and short outages."""
@@ -67,7 +68,7 @@ class Site:
             raise SiteError(
                 "foreign_link", "The site links to another address, which was not given the token."
             )
-        throttle_waits, outage_waits = iter(THROTTLE_WAITS_SECONDS), iter(OUTAGE_WAITS_SECONDS)
+        throttle_waits, outage_waits = iter(THROTTLE_WAITS_SECONDS), iter(self.outage_waits_seconds)
         while True:
             try:
                 return self._send_once(method, url, request)
@@ -114,7 +115,7 @@ class Site:
         if reply.status == 429 or (reply.status == 403 and b"Rate Limit Exceeded" in reply.content):
             raise _PassingError("throttled", "The site keeps asking for fewer requests.", reply)
         if reply.status in _OUTAGES:
-            kind = _PassingRecordError if reply.status == 500 else _PassingError
+            kind = ServerError if reply.status == 500 else _PassingError
             raise kind("site_error", f"The site answered with HTTP {reply.status}.", reply)
         if 300 <= reply.status < 400:
             raise SiteError("redirected", "The site redirects. Use the address at which it ends up.")
@@ -128,8 +129,8 @@ class _PassingError(SiteError):
         self.retry_after_seconds = float(asked) if asked.isdecimal() else 0
 
 
-class _PassingRecordError(_PassingError, RecordError):
-    """One broken record can make a site fail whenever it is asked for."""
+class ServerError(_PassingError, RecordError):
+    """HTTP 500. One broken record can make a site fail whenever it is asked for."""
 
 
 def json_of(reply: Reply) -> Any:

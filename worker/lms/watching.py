@@ -11,14 +11,13 @@ from schemas.errors import InputError
 from schemas.options import load_options
 from schemas.review_set import ReviewSet
 from schemas.review_set_codec import dump_review_set
-from worker.lms.due_work import claimed
 from worker.lms.pulling import COURSES, LmsCourse, read_bundle
 from worker.lms.site import Record, RecordError, Site, SiteError
 from worker.process.logs import logging_ids
 from worker.store.database import Store
+from worker.store.leases import LeaseLostError, claim_each_due
 from worker.store.lms import (
     Connection,
-    LeaseLostError,
     Watch,
     due_watch,
     finish_pull,
@@ -35,7 +34,7 @@ log = logging.getLogger(__name__)
 
 def pull_due_watches(store: Store) -> None:
     lease = partial(lease_watch, interval_seconds=store.settings.pull_interval_seconds)
-    for watch in claimed(store, due_watch, lease):
+    for watch in claim_each_due(store, due_watch, lease):
         with logging_ids(watch_id=watch.id, tenant_id=watch.tenant_id):
             try:
                 _Pull(store, watch).run()

@@ -1,42 +1,63 @@
-"""Sending the grades that an instructor has confirmed."""
+"""Sending the grades that an instructor has confirmed: read the column, post, and read it back."""
 
-import json
 import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
-from worker.lms.due_work import claimed
+from schemas.findings import count_of
 from worker.lms.site import SiteError
-from worker.lti.services import CourseServices
+from worker.lti.gradebook import Column, Gradebook, same_percentage, typed_marks
 from worker.process.logs import logging_ids
 from worker.store.database import Store
+from worker.store.leases import LeaseLostError, claim_each_due
 from worker.store.lti import LtiCourse, forget_expired
 from worker.store.lti_results import (
+    KEPT,
+    POSTED,
+    REFUSED,
+    SENT,
     WAITING,
+    Mark,
     Transfer,
     due_transfer,
     finish_transfer,
     lease_transfer,
-    record_score,
+    record_scores,
+    remember_marks,
     scores_of,
+    sent_marks,
 )
 from worker.store.tables import Assignment
-from worker.store.vault import digest
+
+ROWS_PER_WRITE = 500
+
+_UNREADABLE = (
+    "The LMS does not let Peerlens read the column, so it cannot tell what a teacher typed there. "
+    "Its administrator can allow the service 'result.readonly'. Or send again and choose to overwrite."
+)
 
 log = logging.getLogger(__name__)
 
 
 def send_due_transfers(store: Store) -> None:
-    for transfer in claimed(store, due_transfer, lease_transfer):
-        with logging_ids(transfer_id=transfer.id):
-            error = None
-            try:
-                _send(store, transfer)
-            except SiteError as failure:
-                error = str(failure)
-            except Exception:
-                log.exception("Transfer crashed")
-                error = "The transfer failed in Peerlens. Its log has the details."
+    for transfer in claim_each_due(store, due_transfer, lease_transfer):
+        with logging_ids(transfer_id=transfer.id), suppress(LeaseLostError):
+            error = _try_sending(store, transfer)
             with store.writing() as session:
                 finish_transfer(session, transfer, error)
+
+
+def _try_sending(store: Store, transfer: Transfer) -> str | None:
+    try:
+        _Attempt(store, transfer).run()
+    except SiteError as failure:
+        return str(failure)
+    except LeaseLostError:
+        raise
+    except Exception:
+        log.exception("Transfer crashed")
+        return "The transfer failed in Peerlens. Its log has the details."
+    return None
 
 
 def forget_expired_visits(store: Store) -> None:
@@ -44,17 +65,96 @@ def forget_expired_visits(store: Store) -> None:
         forget_expired(session)
 
 
-def _send(store: Store, transfer: Transfer) -> None:
-    with store.reading() as session:
-        course = session.get_one(LtiCourse, transfer.lti_course_id)
-        assignment = session.get_one(Assignment, transfer.assignment_id)
-        waiting = [score for score in scores_of(session, transfer) if score.status == WAITING]
-    services = CourseServices(store, course)
-    # From the names, so that an assignment that is erased and sent again keeps its column.
-    resource_id = f"peerlens-{digest(json.dumps([assignment.course, assignment.assignment]))[:24]}"
-    column_url = services.column(resource_id, transfer.label, transfer.out_of)
-    for score in waiting:
-        refusal = services.post_score(column_url, score.user_id, score.grade, transfer.out_of)
-        with store.writing() as session:
-            if not record_score(session, transfer, score, refusal):
-                return
+class _Attempt:
+    def __init__(self, store: Store, transfer: Transfer) -> None:
+        self._store = store
+        self._transfer = transfer
+        with store.reading() as session:
+            course = session.get_one(LtiCourse, transfer.lti_course_id)
+            assignment = session.get_one(Assignment, transfer.assignment_id)
+            scores = scores_of(session, transfer)
+            self._sent = sent_marks(session, course.id, assignment.id)
+        self._marks = {score.user_id: Mark(score.grade, transfer.out_of) for score in scores}
+        self._statuses = {score.user_id: score.status for score in scores}
+        self._gradebook = Gradebook(store, course, assignment)
+
+    def run(self) -> None:
+        """Raises SiteError if it is worth trying again."""
+        column = self._gradebook.find_column()
+        shown = self._gradebook.marks(column) if column else {}
+        # An unreadable column that this very transfer added, on an earlier attempt, holds nothing to keep.
+        is_begun = POSTED in self._statuses.values()
+        if shown is None and not self._transfer.overwrite and not is_begun:
+            raise SiteError("unreadable", _UNREADABLE)
+        column = self._fitted(column) if column else self._add_column()
+        if shown and not self._transfer.overwrite:
+            self._keep(typed_marks(shown, self._sent))
+        self._post(column, shown)
+        self._confirm(column)
+        if waiting := self._with_status(WAITING):
+            raise SiteError("not_taken", f"The gradebook has not taken {count_of(len(waiting), 'grade')}.")
+
+    def _add_column(self) -> Column:
+        self._sent = {}  # of a column that has been deleted
+        return self._gradebook.add_column(self._transfer.label, self._transfer.out_of)
+
+    def _fitted(self, column: Column) -> Column:
+        out_of = self._transfer.out_of
+        if column.out_of == out_of:
+            return column
+        if not self._transfer.whole_class:
+            message = f"The column is not out of {out_of:g}. Only a sending for the whole class changes that."
+            raise SiteError("other_maximum", message)
+        return self._gradebook.set_maximum(column, out_of)
+
+    def _keep(self, typed: Mapping[str, Mark]) -> None:
+        for user_id in self._with_status(WAITING):
+            if mark := typed.get(user_id):
+                reason = f"The gradebook held {mark}, which Peerlens did not put there. It was kept."
+                if mark.out_of != self._transfer.out_of:
+                    reason += f" Check it: the column is now out of {self._transfer.out_of:g}."
+                self._record([user_id], KEPT, reason)
+
+    def _post(self, column: Column, shown: Mapping[str, Mark] | None) -> None:
+        waiting = self._with_status(WAITING)
+        self._remember({id: list({*self._sent.get(id, ()), self._marks[id]}) for id in waiting})
+        for user_id in waiting:
+            replaces = self._transfer.overwrite or user_id in (shown or ())
+            refusal = self._gradebook.post(column, user_id, self._marks[user_id], replaces=replaces)
+            if refusal is None:
+                self._record([user_id], POSTED)
+            else:
+                self._record([user_id], WAITING if refusal.may_pass else REFUSED, refusal.reason)
+
+    def _confirm(self, column: Column) -> None:
+        posted = self._with_status(POSTED)
+        shown = self._gradebook.marks(column) if posted else None
+        if shown is None:
+            return
+        confirmed = []
+        for user_id in posted:
+            mark = shown.get(user_id)
+            if mark and same_percentage(mark, self._marks[user_id]):
+                confirmed.append(user_id)
+            else:
+                self._record([user_id], WAITING, f"The gradebook accepted it, but shows {mark or 'nothing'}.")
+        self._record(confirmed, SENT)
+        self._remember({user_id: [self._marks[user_id]] for user_id in confirmed})
+
+    def _with_status(self, wanted: str) -> list[str]:
+        return [user_id for user_id, status in self._statuses.items() if status == wanted]
+
+    def _record(self, user_ids: Sequence[str], status: str, error: str | None = None) -> None:
+        for batch in _batches(user_ids):
+            with self._store.writing() as session:
+                record_scores(session, self._transfer, batch, status, error)
+        self._statuses |= dict.fromkeys(user_ids, status)
+
+    def _remember(self, marks: Mapping[str, Sequence[Mark]]) -> None:
+        for batch in _batches(list(marks)):
+            with self._store.writing() as session:
+                remember_marks(session, self._transfer, {user_id: marks[user_id] for user_id in batch})
+
+
+def _batches(user_ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (user_ids[start : start + ROWS_PER_WRITE] for start in range(0, len(user_ids), ROWS_PER_WRITE))

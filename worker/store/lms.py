@@ -10,9 +10,10 @@ from sqlalchemy.orm import Mapped, aliased, mapped_column
 from worker.store.columns import Base, Created, Key, Sealed, TenantId, new_id, now
 from worker.store.database import Session
 from worker.store.errors import NotFoundError
+from worker.store.leases import lease_end, lock_if_held, take_lease
 
 # Longer than one request to a site may take; a pull renews it between requests.
-LEASE = timedelta(minutes=5)
+LEASE_SECONDS = 300
 # A burst of events that never pauses is cut off after this many quiet periods.
 LONGEST_BURST = 10
 FIRST_RETRY_SECONDS = 60
@@ -59,10 +60,6 @@ class Watch(Base):
     # By assignment id: its name, its last outcome and two digests. Nothing about students, and it outlives
     # an erased assignment so that the next pull does not bring it straight back.
     assignments: Mapped[dict[str, Any]] = mapped_column(default=dict)
-
-
-class LeaseLostError(Exception):
-    """The watch was ended, or another worker has taken its pull over."""
 
 
 def add_connection(
@@ -160,17 +157,15 @@ def due_watch(moment: datetime) -> Select[Watch]:
 
 
 def lease_watch(watch: Watch, moment: datetime, interval_seconds: float) -> None:
-    watch.lease, watch.lease_ends_at, watch.burst_at = new_id("lease"), moment + LEASE, None
+    watch.lease_ends_at, watch.burst_at = take_lease(watch, LEASE_SECONDS), None
     # Set now, not at the end, so that an event during the pull brings about another.
     watch.due_at = moment + timedelta(seconds=interval_seconds)
 
 
 def renew_watch(session: Session, claimed: Watch) -> Watch:
     """The row, locked. Raises LeaseLostError."""
-    watch = session.get(Watch, claimed.id, with_for_update=True)
-    if watch is None or watch.lease != claimed.lease:
-        raise LeaseLostError
-    watch.lease_ends_at = now() + LEASE
+    watch = lock_if_held(session, claimed)
+    watch.lease_ends_at = lease_end(LEASE_SECONDS)
     return watch
 
 

@@ -71,6 +71,13 @@ def launched_course(
     return course
 
 
+def connection_of(session: Session, launched: LtiCourse) -> Connection | None:
+    """Through which the same course of the same site is watched."""
+    query = select(Connection).join(Watch)
+    query = query.where(Watch.tenant_id == launched.tenant_id, Watch.lms_course == launched.lms_course)
+    return next((each for each in session.scalars(query) if host_of(each.site) == launched.host), None)
+
+
 def relink_course(session: Session, launched: LtiCourse, course: str) -> LtiCourse:
     """Under a new id, so that the visits, releases and transfers of the old link go with it."""
     lock_tenant(session, launched.tenant_id)

@@ -52,6 +52,7 @@ class Platform(Base):
     )  # empty until a dynamic registration's first launch
     auth_url: Mapped[str]
     token_url: Mapped[str]
+    token_audience: Mapped[str | None]  # of token requests, where it is not `token_url`
     keys_url: Mapped[str]
     created_at: Mapped[Created]
 

@@ -2,20 +2,35 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
-from sqlalchemy import ForeignKey, Select, UniqueConstraint, delete, select
+from sqlalchemy import JSON, ForeignKey, Select, UniqueConstraint, delete, false, insert, select, true, update
 from sqlalchemy.orm import Mapped, mapped_column
 
 from worker.store.columns import AnalysisId, AssignmentId, Base, Created, Key, TenantId, new_id, now
 from worker.store.database import Session
 from worker.store.errors import ConflictError
+from worker.store.leases import lease_end, lock_if_held, take_lease
 from worker.store.lti import LtiCourse, LtiCourseId
 from worker.store.tables import Analysis
 from worker.store.tenants import lock_tenant
 
-WAITING, SENT, REFUSED = "waiting", "sent", "refused"
-LEASE = timedelta(minutes=5)
+WAITING = "waiting"
+POSTED = "posted"  # the gradebook accepted it
+SENT = "sent"  # and showed it when the column was read back
+KEPT = "kept"  # a teacher's mark stays in its place
+REFUSED = "refused"
+
+LEASE_SECONDS = 300
 RETRY_SECONDS = (10, 60, 300, 1800, 7200)
+
+
+class Mark(NamedTuple):
+    points: float
+    out_of: float
+
+    def __str__(self) -> str:
+        return f"{round(self.points, 2):g} of {self.out_of:g}"
 
 
 class Release(Base):
@@ -46,6 +61,8 @@ class Transfer(Base):
     analysis_id: Mapped[AnalysisId] = mapped_column(index=True)
     label: Mapped[str]
     out_of: Mapped[float]
+    overwrite: Mapped[bool] = mapped_column(server_default=false())  # even what a teacher typed
+    whole_class: Mapped[bool] = mapped_column(server_default=true())
     created_at: Mapped[Created]
     due_at: Mapped[datetime | None] = mapped_column(
         default=now, index=True
@@ -69,20 +86,37 @@ class Score(Base):
     error: Mapped[str | None]
 
 
+class SentMark(Base):
+    """What Peerlens may have left in a learner's cell. No gradebook says who wrote one."""
+
+    __tablename__ = "lti_sent_marks"
+
+    lti_course_id: Mapped[LtiCourseId] = mapped_column(primary_key=True)
+    assignment_id: Mapped[AssignmentId] = mapped_column(primary_key=True, index=True)
+    user_id: Mapped[Key]
+    tenant_id: Mapped[TenantId]
+    student_id: Mapped[str]
+    # The last one confirmed, and any posted since: a request can arrive although its answer is lost.
+    marks: Mapped[list[list[float]]] = mapped_column(JSON)
+
+
 def release(session: Session, course: LtiCourse, analysis: Analysis, student_ids: Mapping[str, str]) -> None:
     """`student_ids` is by LTI user id. It replaces any earlier release of the assignment."""
     withdraw(session, course, analysis.assignment_id)
-    session.add_all(
-        Release(
-            lti_course_id=course.id,
-            user_id=user_id,
-            assignment_id=analysis.assignment_id,
-            analysis_id=analysis.id,
-            tenant_id=course.tenant_id,
-            student_id=student_id,
-        )
-        for user_id, student_id in student_ids.items()
-    )
+    shared = {
+        "lti_course_id": course.id,
+        "assignment_id": analysis.assignment_id,
+        "analysis_id": analysis.id,
+        "tenant_id": course.tenant_id,
+    }
+    rows = [{"user_id": user_id, "student_id": student_id} for user_id, student_id in student_ids.items()]
+    _insert(session, Release, shared, rows)
+
+
+def _insert(session: Session, table: type[Base], shared: dict[str, Any], rows: list[dict[str, Any]]) -> None:
+    """Past the ORM, which would hold the write lock for ten times as long."""
+    if rows:
+        session.connection().execute(insert(table).values(shared), rows)
 
 
 def withdraw(session: Session, course: LtiCourse, assignment_id: str | None) -> None:
@@ -113,11 +147,15 @@ def queue_transfer(
     label: str,
     out_of: float,
     scores: Sequence[Score],
+    *,
+    overwrite: bool = False,
+    whole_class: bool = True,
 ) -> None:
+    """A sending for part of the class neither changes the column's maximum nor cuts another short."""
     lock_tenant(session, course.tenant_id)
     if earlier := find_transfer(session, course, analysis.assignment_id):
         session.refresh(earlier, with_for_update=True)
-        if earlier.lease:  # its last request could land after ours
+        if earlier.lease or (earlier.due_at and not whole_class):  # its last request could land after ours
             raise ConflictError(
                 "Grades for this assignment are being sent just now.",
                 fix="Wait until that has finished.",
@@ -132,12 +170,13 @@ def queue_transfer(
         analysis_id=analysis.id,
         label=label,
         out_of=out_of,
+        overwrite=overwrite,
+        whole_class=whole_class,
     )
     session.add(transfer)
     session.flush()
-    for score in scores:
-        score.transfer_id, score.tenant_id = transfer.id, course.tenant_id
-    session.add_all(scores)
+    rows = [{"user_id": each.user_id, "student_id": each.student_id, "grade": each.grade} for each in scores]
+    _insert(session, Score, {"transfer_id": transfer.id, "tenant_id": course.tenant_id}, rows)
 
 
 def scores_of(session: Session, transfer: Transfer) -> Sequence[Score]:
@@ -149,28 +188,51 @@ def due_transfer(moment: datetime) -> Select[Transfer]:
 
 
 def lease_transfer(transfer: Transfer, moment: datetime) -> None:
-    transfer.lease, transfer.due_at = new_id("lease"), moment + LEASE
+    transfer.due_at = take_lease(transfer, LEASE_SECONDS)
 
 
-def record_score(session: Session, claimed: Transfer, score: Score, refusal: str | None) -> bool:
-    """Renews the lease. False if it has been lost."""
-    transfer = _still_held(session, claimed)
-    if transfer is None:
-        return False
-    transfer.due_at = now() + LEASE
-    if stored := session.get(Score, (claimed.id, score.user_id)):
-        stored.status, stored.error = REFUSED if refusal else SENT, refusal
-    return True
+def renew_transfer(session: Session, claimed: Transfer) -> Transfer:
+    """The row, locked. Raises LeaseLostError."""
+    transfer = lock_if_held(session, claimed)
+    transfer.due_at = lease_end(LEASE_SECONDS)
+    return transfer
+
+
+def sent_marks(session: Session, lti_course_id: str, assignment_id: str) -> dict[str, list[Mark]]:
+    """By LTI user id."""
+    query = select(SentMark.user_id, SentMark.marks)
+    rows = session.execute(query.filter_by(lti_course_id=lti_course_id, assignment_id=assignment_id))
+    return {user_id: [Mark(*mark) for mark in marks] for user_id, marks in rows}
+
+
+def remember_marks(session: Session, claimed: Transfer, marks: Mapping[str, Sequence[Mark]]) -> None:
+    """By LTI user id, in place of what was remembered. Raises LeaseLostError."""
+    transfer = renew_transfer(session, claimed)
+    column = {"lti_course_id": transfer.lti_course_id, "assignment_id": transfer.assignment_id}
+    session.execute(delete(SentMark).filter_by(**column).where(SentMark.user_id.in_(marks)))
+    # From the stored scores, so that a student who has been erased meanwhile does not come back.
+    students = select(Score.user_id, Score.student_id).filter_by(transfer_id=transfer.id)
+    rows = [
+        {"user_id": user_id, "student_id": student_id, "marks": list(marks[user_id])}
+        for user_id, student_id in session.execute(students.where(Score.user_id.in_(marks)))
+    ]
+    tenant_id = session.get_one(LtiCourse, transfer.lti_course_id).tenant_id
+    _insert(session, SentMark, column | {"tenant_id": tenant_id}, rows)
+
+
+def record_scores(
+    session: Session, claimed: Transfer, user_ids: Sequence[str], status: str, error: str | None = None
+) -> None:
+    """Raises LeaseLostError."""
+    renew_transfer(session, claimed)
+    scores = update(Score).filter_by(transfer_id=claimed.id).where(Score.user_id.in_(user_ids))
+    session.execute(scores.values(status=status, error=error))
 
 
 def finish_transfer(session: Session, claimed: Transfer, error: str | None = None) -> None:
-    """After an error the waiting scores are tried again, a few times."""
-    if transfer := _still_held(session, claimed):
-        transfer.lease, transfer.due_at, transfer.error = None, None, error
-        if error and transfer.failures < len(RETRY_SECONDS):
-            transfer.due_at = now() + timedelta(seconds=RETRY_SECONDS[transfer.failures])
-            transfer.failures += 1
-
-
-def _still_held(session: Session, claimed: Transfer) -> Transfer | None:
-    return session.scalar(select(Transfer).filter_by(id=claimed.id, lease=claimed.lease).with_for_update())
+    """After an error the waiting scores are tried again, a few times. Raises LeaseLostError."""
+    transfer = lock_if_held(session, claimed)
+    transfer.lease, transfer.due_at, transfer.error = None, None, error
+    if error and transfer.failures < len(RETRY_SECONDS):
+        transfer.due_at = now() + timedelta(seconds=RETRY_SECONDS[transfer.failures])
+        transfer.failures += 1

@@ -6,7 +6,7 @@ from functools import cache
 from urllib.parse import urlencode
 
 import jwt
-from flask import abort, jsonify, render_template_string, request
+from flask import abort, jsonify, make_response, render_template_string, request
 from jwcrypto.jwk import JWK
 from lti1p3platform.ltiplatform import LTI1P3PlatformConfAbstract
 from lti1p3platform.membership import Context
@@ -21,6 +21,7 @@ from tests.worker.lms.local_site import LocalSite
 
 CLAIM = "https://purl.imsglobal.org/spec/lti/claim"
 TOOL = "https://purl.imsglobal.org/spec/lti-tool-configuration"
+CANVAS_SUBMISSION = "https://canvas.instructure.com/lti/submission"
 VOCABULARY = "http://purl.imsglobal.org/vocab/lis/v2"
 INSTRUCTOR, LEARNER = f"{VOCABULARY}/membership#Instructor", f"{VOCABULARY}/membership#Learner"
 CLIENT_ID, DEPLOYMENT_ID, REGISTRATION_TOKEN = "client-1", "deployment-1", "the-registration-token"
@@ -122,11 +123,16 @@ class Gradebook(AssignmentsGradesService):
         assert request.content_type == "application/vnd.ims.lis.v1.score+json"
         assert (score["activityProgress"], score["gradingProgress"]) == ("Completed", "FullyGraded")
         if score["userId"] not in self.platform.members:
-            abort(422)
+            abort(422 if self.platform.canvas else 400)
+        if self.platform.unpublished:
+            abort(make_response({"errors": {"message": "This assignment is still unpublished"}}, 422))
+        if score["userId"] in self.platform.locked:
+            abort(500)
         earlier = self.platform.scores.get((line_item_id, score["userId"]))
-        if earlier and _whole_second(earlier) >= _whole_second(score):
+        if earlier and not self.platform.canvas and _whole_second(earlier) >= _whole_second(score):
             return UpdateScoreStatus.OLD_TIMESTAMP
         self.platform.scores[line_item_id, score["userId"]] = score
+        self.platform.take(line_item_id, score)
         return UpdateScoreStatus.SUCCESS
 
 
@@ -151,7 +157,7 @@ class Roster(NamesRoleProvisioningService):
 
 
 class Platform(LocalSite):
-    """As Canvas, its contexts and users have opaque ids, and its services' addresses name the course."""
+    """As Moodle, or as Canvas: opaque ids, service addresses that name the course, and other grade rules."""
 
     def __init__(self, canvas=False):
         super().__init__()
@@ -160,6 +166,10 @@ class Platform(LocalSite):
         self.canvas, self.offers_services = canvas, True
         self.services = "/api/lti/courses" if canvas else "/services"
         self.members, self.columns, self.scores, self.registered = {}, [], {}, None
+        self.cells, self.results = {}, {}  # by column and user: what a teacher sees, and what a tool reads
+        self.locked, self.unpublished, self.refused_scopes, self.audience = set(), False, (), None
+        self.launch_roles = {}
+        self.token_path = "/token" if canvas else "/mod/lti/token.php"
         self.enrol(TEACHER, roles=[INSTRUCTOR])
         private, public = key_pair("platform")
         self.registration = QuickRegistration().set_iss(self.url).set_client_id(CLIENT_ID)
@@ -171,27 +181,30 @@ class Platform(LocalSite):
             "/frame": lambda: render_template_string(FRAME, url=request.args["url"]),
             "/keys": self.configuration.get_jwks,
             "/auth": self._authorise,
-            "/token": self._issue_token,
+            self.token_path: self._issue_token,
             "/openid-configuration": self._describe,
             "/registrations": self._register,
             f"{course}/members": self._list_members,
             f"{course}/line_items": self._columns,
+            f"{course}/line_items/<int:column>": self._change_column,
+            f"{course}/line_items/<int:column>/results": self._list_results,
             f"{course}/line_items/<int:column>/scores": self._score,
         }.items():
-            self.app.add_url_rule(path, path, view, methods=["GET", "POST"])
+            self.app.add_url_rule(path, path, view, methods=["GET", "POST", "PUT"])
 
-    def enrol(self, user_id, roles=("Learner",), canvas_user_id=None, **details):
-        custom = (
-            {"message": [{f"{CLAIM}/custom": {"canvas_user_id": canvas_user_id}}]} if canvas_user_id else {}
-        )
-        self.members[user_id] = {"user_id": user_id, "roles": list(roles), **custom, **details}
+    def enrol(self, user_id, roles=("Learner",), launch_roles=None, **details):
+        custom = {name: details.pop(name) for name in list(details) if name.startswith("canvas_")}
+        message = {"message": [{f"{CLAIM}/custom": custom}]} if custom else {}
+        self.members[user_id] = {"user_id": user_id, "roles": list(roles), **message, **details}
+        self.launch_roles[user_id] = launch_roles
 
     def install(self, tenant):
         """By hand, as an administrator would."""
         tool = tenant.get("/v1/lti/tool")
         self.know_tool(tool["login_url"], tool["launch_url"], tool["keys_url"])
         self.configuration.fetch_public_key = lambda url: tenant.client.get(url).json
-        urls = {f"{name}_url": f"{self.url}/{name}" for name in ("auth", "token", "keys")}
+        urls = {f"{name}_url": f"{self.url}/{name}" for name in ("auth", "keys")}
+        urls["token_url"] = self.url + self.token_path
         known = {"issuer": self.url, "client_id": CLIENT_ID, "deployment_ids": [DEPLOYMENT_ID]}
         return tenant.call("POST", "/v1/lti/platforms", 201, json=known | urls).json
 
@@ -208,7 +221,19 @@ class Platform(LocalSite):
         return f"{self.url}/frame?{urlencode({'url': url})}"
 
     def grades(self, column=0):
-        return {user: score["scoreGiven"] for (item, user), score in self.scores.items() if item == column}
+        return {user: points for (item, user), points in self.cells.items() if item == column}
+
+    def type_mark(self, user, points, column=0):
+        self.cells[column, user] = points
+        self.results[column, user] = (points, self.columns[column]["scoreMaximum"])
+
+    def take(self, column, score):
+        """Canvas records the result that it is sent even where it keeps the cell."""
+        key, out_of = (column, score["userId"]), self.columns[column]["scoreMaximum"]
+        points = round(score["scoreGiven"] * out_of / score["scoreMaximum"], 5)
+        if not (score.get(CANVAS_SUBMISSION, {}).get("prioritize_non_tool_grade") and key in self.cells):
+            self.cells[key] = points
+        self.results[key] = (score["scoreGiven"], score["scoreMaximum"]) if self.canvas else (points, out_of)
 
     def launch_form(self):
         query, launch = request.args, Launch(FlaskRequest(request), self.configuration)
@@ -222,7 +247,8 @@ class Platform(LocalSite):
             expected | {"redirect_uri": self.registration.get_launch_url()}
         ).items() <= query.to_dict().items()
         member, course = self.members[query["login_hint"]], query["lti_message_hint"]
-        roles = [LEARNER if role == "Learner" else role for role in member["roles"]]
+        listed = self.launch_roles.get(member["user_id"]) or member["roles"]
+        roles = [LEARNER if role == "Learner" else role for role in listed]
         launch.set_user_data(member["user_id"], roles, member.get("name"), member.get("email"))
         launch.set_resource_link_claim("link-1")
         launch.set_launch_context_claim(
@@ -238,13 +264,19 @@ class Platform(LocalSite):
 
     def _issue_token(self):
         claims = jwt.decode(request.form["client_assertion"], options={"verify_signature": False})
-        assert (claims["iss"], claims["sub"], claims["aud"]) == (CLIENT_ID, CLIENT_ID, request.base_url)
+        assert (claims["iss"], claims["sub"]) == (CLIENT_ID, CLIENT_ID)
+        if claims["aud"] != (self.audience or request.base_url):
+            return {"error": "invalid_client"}, 400
+        if request.form["scope"] in self.refused_scopes:
+            return {"error": "invalid_scope"}, 400
         return self.configuration.get_access_token(request.form.to_dict())
 
     def _describe(self):
-        paths = {"authorization_endpoint": "auth", "token_endpoint": "token", "jwks_uri": "keys"}
+        paths = {"authorization_endpoint": "auth", "jwks_uri": "keys"}
+        paths["token_endpoint"] = self.token_path[1:]
         paths["registration_endpoint"] = "registrations"
-        return {"issuer": self.url} | {name: f"{self.url}/{path}" for name, path in paths.items()}
+        named = {"issuer": self.url} | ({"authorization_server": self.audience} if self.audience else {})
+        return named | {name: f"{self.url}/{path}" for name, path in paths.items()}
 
     def _register(self):
         if request.headers.get("Authorization") != f"Bearer {REGISTRATION_TOKEN}":
@@ -269,6 +301,32 @@ class Platform(LocalSite):
         listed = gradebook.handle_resp(gradebook.handle_get_lineitems)
         listed.result = listed.result and listed.result["content"]
         return _reply(listed)
+
+    def _change_column(self, course, column):
+        """Moodle keeps each percentage, and Canvas the points."""
+        self._require_scope("lineitem")
+        before, self.columns[column] = self.columns[column], request.json | {"id": self.columns[column]["id"]}
+        for user, points in {} if self.canvas else self.grades(column).items():
+            self.type_mark(user, points * request.json["scoreMaximum"] / before["scoreMaximum"], column)
+        return self.columns[column]
+
+    def _list_results(self, course, column):
+        self._require_scope("result.readonly")
+        assert request.headers["Accept"] == "application/vnd.ims.lis.v2.resultcontainer+json"
+        results = [
+            {"userId": user, "resultScore": points, "resultMaximum": out_of}
+            for (item, user), (points, out_of) in self.results.items()
+            if item == column
+        ]
+        page = int(request.args.get("page", 1))
+        more = {"Link": f'<{request.base_url}?type_id=1&page={page + 1}>; rel="next"'}
+        shown = results[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+        return shown, more if page * PAGE_SIZE < len(results) else {}
+
+    def _require_scope(self, name):
+        token = request.headers["Authorization"].removeprefix("Bearer ")
+        if not jwt.decode(token, options={"verify_signature": False})["scopes"].endswith(f"/scope/{name}"):
+            abort(401)
 
     def _score(self, course, column):
         assert request.args["type_id"]

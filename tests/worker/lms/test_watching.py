@@ -10,10 +10,10 @@ from schemas.corrections import Corrections, ExcludedReview, apply_corrections
 from tests.worker.lms import fake_canvas, fake_moodle
 from tests.worker.lms.pulls import scores_in
 from tests.worker.school import School
-from worker.lms.due_work import claimed
 from worker.lms.watching import pull_due_watches
 from worker.store import analyses, assignments, corrections, erasure, lms
 from worker.store.columns import now
+from worker.store.leases import claim_each_due
 from worker.store.lms_courses import add_watch
 from worker.store.schema import all_tables
 
@@ -137,7 +137,7 @@ def test_a_course_is_pulled_when_due_and_once_among_several_workers(store, canva
 
 def test_the_pull_of_a_dead_worker_is_taken_over(store, canvas):
     watcher = Watcher(store, canvas)
-    watcher.set(lease="dead", lease_ends_at=now() + lms.LEASE, due_at=now() + timedelta(hours=1))
+    watcher.set(lease="dead", lease_ends_at=now() + timedelta(minutes=5), due_at=now() + timedelta(hours=1))
     assert watcher.pull() == []
     watcher.set(lease_ends_at=now(), due_at=now() + timedelta(hours=1))
     pull_due_watches(store)
@@ -213,5 +213,5 @@ def test_a_course_with_events_goes_before_routine_pulls_and_a_busy_tenant_leaves
         routine.append(watcher.write(add_watch, connection, course, None, {}))
     watcher.write(lms.note_event, routine[1].connection_id, "4", now())
     other = Watcher(store, canvas, name="college")
-    taken = claimed(store, lms.due_watch, partial(lms.lease_watch, interval_seconds=60))
+    taken = claim_each_due(store, lms.due_watch, partial(lms.lease_watch, interval_seconds=60))
     assert [watch.id for watch in taken] == [routine[1].id, watcher.watch_id, other.watch_id]

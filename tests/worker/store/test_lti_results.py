@@ -4,9 +4,9 @@ import pytest
 from sqlalchemy import func, select
 
 from tests.worker.school import School
-from worker.lms.due_work import claimed
 from worker.store import erasure, lti, lti_results
 from worker.store.errors import ConflictError
+from worker.store.leases import LeaseLostError, claim_each_due
 from worker.store.lms_courses import launched_course, relink_course
 from worker.store.schema import all_tables
 
@@ -47,13 +47,14 @@ def test_of_simultaneous_launches_with_one_nonce_one_succeeds(school):
 
 def test_a_transfer_has_one_sender_and_is_replaced_only_between_attempts(school, store):
     school.queue()
-    [transfer] = claimed(store, lti_results.due_transfer, lti_results.lease_transfer)
+    [transfer] = claim_each_due(store, lti_results.due_transfer, lti_results.lease_transfer)
     with pytest.raises(ConflictError):
         school.queue()
     school.write(lti_results.finish_transfer, transfer, "It failed.")
     school.queue()
     assert school.counts("transfers", "scores") == [1, 2]
-    assert not school.write(lti_results.record_score, transfer, lti_results.Score(user_id="u1"), None)
+    with pytest.raises(LeaseLostError):
+        school.write(lti_results.record_scores, transfer, ["u1"], lti_results.SENT)
 
 
 @pytest.mark.parametrize(

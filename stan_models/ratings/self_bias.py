@@ -4,8 +4,10 @@
 
 A score at either end of the scale is censored. Given a person's shift (self-bias plus halo) the criteria are
 independent, so every integral is one-dimensional and the posterior is computed on grids: nothing to converge.
+The shift lives on a scale without ends. What is reported is the points that it gains on the real one.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +25,11 @@ _ERROR_SCALE_LOG_SD = 0.25
 _RATINGS_FOR_SCALE = 500
 # One self-rating cannot tell halo from self-bias, so the halo is taken to grow with that scale.
 _HALO_LOG_SD = 0.12
+_MEAN_PRIOR_SPREADS = 1.5  # the sd of the normal prior on the class mean
+_NEGLIGIBLE_LOG_DENSITY = -9
+_NEVER_ZERO = 1e-300  # so that logarithms stay finite
+_GAIN_GRID = 121
+_BLOCK = 512  # ratings at a time, to bound memory
 _NORMAL_QUANTILES = ndtri((np.arange(101) + 0.5) / 101)
 
 
@@ -42,13 +49,22 @@ class SelfRatings:
     step: Array  # [criterion]
 
 
-def sample_self_bias(ratings: SelfRatings, draws: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """The class's mean self-bias [draw] and each rating's [draw, rating], in points of the total."""
+@dataclass(frozen=True)
+class SelfBiasDraws:
+    """In points of the total."""
+
+    class_mean: Array  # [draw], gained on the real scale
+    gained: Array  # [draw, rating], the same for each rater
+    # [draw, rating], on a scale without ends. Raters compare fairly only by this: weak work has more to gain.
+    unbounded: Array
+
+
+def sample_self_bias(ratings: SelfRatings, draws: int, rng: np.random.Generator) -> SelfBiasDraws:
     expected, stretch = _beyond_the_scale(ratings)
     spread = ratings.spread * float(ratings.weights @ (ratings.loading * stretch))
     gaps = np.nansum((ratings.scores - expected) * ratings.weights, axis=1)
     shifts = np.linspace(gaps.min() - 4 * spread, gaps.max() + 4 * spread, _SHIFTS)
-    some = slice(None, None, -(-len(gaps) // _RATINGS_FOR_SCALE))
+    some = slice(None, None, math.ceil(len(gaps) / _RATINGS_FOR_SCALE))
 
     def with_error_scale(scale: float, rows: slice) -> tuple[Array, Array, float]:
         own_variance, halo_sd = _split_errors(ratings, stretch, scale)
@@ -66,19 +82,58 @@ def sample_self_bias(ratings: SelfRatings, draws: int, rng: np.random.Generator)
     error_scale = best_error_scale() if len(ratings.weights) > 1 else 1.0
     likelihood, _, halo_sd = with_error_scale(error_scale, slice(None))
     mean, sd, typical = _class_posterior(likelihood, shifts, spread, halo_sd, draws, rng)
-    angle_prior = _spread_prior(sd, spread, halo_sd).cumsum(axis=1)
-    angle = _ANGLES[(angle_prior < rng.random((draws, 1)) * angle_prior[:, -1:]).sum(axis=1)]
-    share, leftover = np.sin(angle) ** 2, sd * np.sin(angle) * np.cos(angle)
+    angle_cdf = _spread_prior(sd, spread, halo_sd).cumsum(axis=1)
+    angle = _ANGLES[(angle_cdf < rng.random((draws, 1)) * angle_cdf[:, -1:]).sum(axis=1)]
+    bias_sd = sd * np.sin(angle)
+    # The regression of self-bias on the shift, of which it is one of two independent normal parts.
+    slope, residual_sd = np.sin(angle) ** 2, bias_sd * np.cos(angle)
     # Errors that all expectations share do not average out over the class.
     unaveraged = max(0.0, ratings.shared_uncertainty - ratings.uncertainty.mean() / len(gaps))
     common = rng.normal(0, np.sqrt(unaveraged), draws)
 
-    cell_tops = shifts + (shifts[1] - shifts[0]) / 2
-    people = np.empty((len(gaps), draws), dtype=np.float32)
-    for person, cumulative in zip(people, (likelihood * typical).cumsum(axis=1), strict=True):
-        shift = np.interp(rng.random(draws) * cumulative[-1], cumulative, cell_tops)
-        person[:] = mean + common + share * (shift - mean) + leftover * rng.standard_normal(draws)
-    return mean + common, people.T
+    grid = np.linspace(min(shifts[0], -4 * spread), max(shifts[-1], 4 * spread), _GAIN_GRID)
+    class_curve = np.zeros(_GAIN_GRID)
+    unbounded, gained = np.empty((2, len(gaps), draws), dtype=np.float32)
+    for start in range(0, len(gaps), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        shift = _draw_shifts(likelihood[rows] * typical, shifts, draws, rng)
+        noise = rng.standard_normal((2, *shift.shape), dtype=np.float32)
+        bias = unbounded[rows] = mean + common + slope * (shift - mean) + residual_sd * noise[0]
+        curves = _expected_totals(ratings, expected[rows], stretch, grid)
+        # How much room is left below the top depends on where the work really stands.
+        standing = noise[1] * np.sqrt(ratings.uncertainty[rows, None])
+        gained[rows] = _on_curves(curves, grid, standing + bias) - _on_curves(curves, grid, standing)
+        class_curve += curves.sum(axis=0) / len(gaps)
+    rated_by_self = np.interp(mean[:, None] + np.outer(bias_sd, _NORMAL_QUANTILES), grid, class_curve)
+    rated_by_peers = np.interp(-common, grid, class_curve)
+    return SelfBiasDraws(rated_by_self.mean(axis=1) - rated_by_peers, gained.T, unbounded.T)
+
+
+def _draw_shifts(density: Array, shifts: Array, draws: int, rng: np.random.Generator) -> Array:
+    """[rating, draw], by inverting each row of `density` [rating, shift] at even steps, then shuffling."""
+    cell_tops, steps = shifts + (shifts[1] - shifts[0]) / 2, (np.arange(draws) + 0.5) / draws
+    quantiles = np.array([np.interp(steps * cdf[-1], cdf, cell_tops) for cdf in density.cumsum(axis=1)])
+    return rng.permuted(quantiles, axis=1)
+
+
+def _expected_totals(ratings: SelfRatings, expected: Array, stretch: Array, grid: Array) -> Array:
+    """[rating, grid]: the average total on the real scale, were the rating shifted by so much."""
+    totals = np.zeros((len(expected), len(grid)))
+    for index, sd in enumerate(stretch * np.sqrt(np.diag(ratings.error_covariance))):
+        low, high = ratings.low[index], ratings.high[index]
+        latent = np.linspace(low - 3 * sd, high + 3 * sd, 200)
+        given = (latent[:, None] + sd * _NORMAL_QUANTILES).clip(low, high).mean(axis=1)
+        shifted = expected[:, index, None] + ratings.loading[index] * grid
+        totals += ratings.weights[index] * np.interp(shifted, latent, given)
+    return totals
+
+
+def _on_curves(curves: Array, grid: Array, points: Array) -> Array:
+    """np.interp for each row of `points` on its own row of `curves`, over an even grid."""
+    position = ((points - grid[0]) / (grid[1] - grid[0])).clip(0, len(grid) - 1)
+    cell = np.minimum(position.astype(np.intp), len(grid) - 2)
+    below, rise = (np.take_along_axis(each, cell, axis=1) for each in (curves, np.diff(curves)))
+    return np.asarray(below + (position - cell) * rise)
 
 
 def _beyond_the_scale(ratings: SelfRatings) -> tuple[Array, Array]:
@@ -140,10 +195,15 @@ def _likelihood(
 
 
 def _spread_prior(sd: Array, spread: float, halo_sd: float) -> Array:
-    """Prior density [sd, angle] of the shift's sd: gamma for self-bias's part, lognormal for the halo's."""
-    bias, halo = np.outer(sd, np.sin(_ANGLES)) / spread, np.outer(sd, np.cos(_ANGLES))
-    log_halo = -((np.log(halo / halo_sd) / _HALO_LOG_SD) ** 2) / 2 - np.log(halo)
-    return np.asarray(bias * np.exp(log_halo - 2 * bias) * sd[:, None] + 1e-300)
+    """The prior density [sd, angle], up to a constant.
+
+    The prior is stated on the shift's two parts. Its sd and the angle are their polar coordinates.
+    """
+    bias, halo = np.outer(sd, np.sin(_ANGLES)), np.outer(sd, np.cos(_ANGLES))
+    gamma_on_bias = bias / spread * np.exp(-2 * bias / spread)  # bias / spread ~ Gamma(2, 2)
+    lognormal_on_halo = np.exp(-((np.log(halo / halo_sd) / _HALO_LOG_SD) ** 2) / 2) / halo
+    polar_jacobian = sd[:, None]
+    return np.asarray(gamma_on_bias * lognormal_on_halo * polar_jacobian + _NEVER_ZERO)
 
 
 def _class_posterior(
@@ -156,15 +216,16 @@ def _class_posterior(
         means, log_sds = (np.linspace(low, high, _CLASS_GRID) for low, high in bounds)
         sds = np.exp(log_sds)
         cells = np.diff(ndtr((edges - means[:, None, None]) / sds[:, None])).reshape(-1, len(shifts))
-        log_posterior = np.log(likelihood @ cells.T + 1e-300).sum(axis=0).reshape(len(means), len(sds))
-        log_posterior += np.log(_spread_prior(sds, spread, halo_sd).sum(axis=1) * sds)
-        log_posterior -= (means[:, None] / (1.5 * spread)) ** 2 / 2
+        log_posterior = np.log(likelihood @ cells.T + _NEVER_ZERO).sum(axis=0).reshape(len(means), len(sds))
+        log_posterior += np.log(_spread_prior(sds, spread, halo_sd).sum(axis=1))  # the angle summed out
+        log_posterior += log_sds  # the Jacobian, as the grid is even in log(sd)
+        log_posterior -= (means[:, None] / (_MEAN_PRIOR_SPREADS * spread)) ** 2 / 2
         log_posterior -= log_posterior.max()
         steps = np.array([means[1] - means[0], log_sds[1] - log_sds[0]])
-        rows, columns = np.nonzero(log_posterior > -9)
+        rows, columns = np.nonzero(log_posterior > _NEGLIGIBLE_LOG_DENSITY)
         bounds = np.array([means[[rows.min(), rows.max()]], log_sds[[columns.min(), columns.max()]]])
         bounds += np.outer(steps, [-1, 1])
     posterior = np.exp(log_posterior).ravel() / np.exp(log_posterior).sum()
     rows, columns = np.divmod(rng.choice(len(posterior), draws, p=posterior), len(sds))
     jitter = rng.uniform(-0.5, 0.5, (2, draws)) * steps[:, None]
-    return means[rows] + jitter[0], np.exp(log_sds[columns] + jitter[1]), posterior @ cells + 1e-300
+    return means[rows] + jitter[0], np.exp(log_sds[columns] + jitter[1]), posterior @ cells + _NEVER_ZERO

@@ -5,6 +5,7 @@ import io
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 COLUMNS = ("author", "reviewer", "role", "criterion", "score")
 
@@ -37,6 +38,14 @@ def to_csv(rows: list[dict]) -> bytes:
 def correlated(rng, count, criteria, sd, correlation):
     shared, own = rng.normal(size=(count, 1)), rng.normal(size=(count, criteria))
     return sd * (np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own)
+
+
+def mean_score(expected, sd, scale):
+    """The mean of clip(rint(normal)): the bottom score, plus the probability of reaching each one above it."""
+    low, high = scale
+    return low + sum(
+        ndtr((expected - (score - 0.5)) / max(sd, 1e-9)) for score in np.arange(low + 1, high + 1)
+    )
 
 
 def simulate_class(
@@ -99,6 +108,14 @@ def simulate_class(
     graded = rng.permutation(students)[:instructor_grades]
     marks = proficiency[graded] + correlated(rng, len(graded), criteria, instructor_sd, halo)
     rows += table("instructor", graded, ["staff"] * len(graded), np.clip(np.rint(marks), *scale))
+
+    def gained(shift):
+        """[student]: the points that a self-bias of `shift` adds, on average, within the scale."""
+        fair = proficiency + leniency[:, None]
+        return (mean_score(fair + shift, error_sd, scale) - mean_score(fair, error_sd, scale)).sum(axis=1)
+
+    biases = self_bias + self_bias_sd * ndtri((np.arange(15) + 0.5) / 15)
+    class_bias = float(np.mean([gained(each) for each in biases]))
     return SimulatedClass(
-        rows, ids, names, proficiency, criteria * leniency, criteria * bias, is_random, criteria * self_bias
+        rows, ids, names, proficiency, criteria * leniency, gained(bias[:, None]), is_random, class_bias
     )

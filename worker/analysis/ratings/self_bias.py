@@ -4,7 +4,7 @@ import numpy as np
 
 from schemas.findings import Finding
 from schemas.report.estimate import Estimate
-from schemas.review_set import HIDDEN, Floats, Indexes, ReviewSet, Scale
+from schemas.review_set import HIDDEN, Floats, Indexes, ReviewSet
 from stan_models.ratings.self_bias import SelfRatings, sample_self_bias
 from worker.analysis.estimates import estimate, estimates
 from worker.analysis.parts import ReportPart
@@ -17,7 +17,7 @@ _AUTHORS_FOR_UNCERTAINTY = 200
 
 
 def self_bias_part(review_set: ReviewSet, posterior: RatingPosterior) -> tuple[ReportPart, Floats]:
-    """The part, and each reviewer's draws [draw, reviewer]: NaN for those with no usable self-rating."""
+    """The part, and draws [draw, reviewer] on a scale without ends: NaN without a usable self-rating."""
     own = review_set.own
     draws = np.full((len(posterior.total), len(review_set.reviewers)), np.nan, dtype=np.float32)
     counted = (posterior.loading > 0) & (review_set.weights > 0)
@@ -26,16 +26,17 @@ def self_bias_part(review_set: ReviewSet, posterior: RatingPosterior) -> tuple[R
         reviewed & (own.reviewer != HIDDEN) & ~np.isnan(own.scores[:, counted]).all(axis=1)
     )
     if not len(usable):
-        why = _cannot_be_told(review_set, bool(counted.any()))
-        return ReportPart(reviewers={"self_bias": [None] * len(review_set.reviewers)}, findings=[why]), draws
+        why = [_cannot_be_told(review_set, bool(counted.any()))] if len(own) else []
+        return ReportPart(reviewers={"self_bias": [None] * len(review_set.reviewers)}, findings=why), draws
 
     ratings = _self_ratings(review_set, posterior, usable, np.flatnonzero(counted))
     rng = np.random.default_rng([review_set.seed, _RANDOM_STREAM])
-    class_draws, draws[:, own.reviewer[usable]] = sample_self_bias(ratings, len(draws), rng)
-    possible = Scale(-review_set.total_scale.span, review_set.total_scale.span)
-    overall = estimate(class_draws, within=possible)
+    sampled = sample_self_bias(ratings, len(draws), rng)
+    draws[:, own.reviewer[usable]] = sampled.unbounded
+    by_reviewer = dict(zip(own.reviewer[usable].tolist(), estimates(sampled.gained), strict=True))
+    overall = estimate(sampled.class_mean)
     part = ReportPart(
-        reviewers={"self_bias": estimates(draws, within=possible)},
+        reviewers={"self_bias": [by_reviewer.get(index) for index in range(len(review_set.reviewers))]},
         sections={"self_bias": overall},
         findings=_class_findings(overall, ratings),
     )
@@ -71,9 +72,7 @@ def _self_ratings(
 
 
 def _cannot_be_told(review_set: ReviewSet, scores_vary: bool) -> Finding:
-    if not len(review_set.own):
-        reason, action = "there are no self-ratings", "Ask students to rate their own work too."
-    elif not scores_vary:
+    if not scores_vary:
         reason, action = "the peers' scores do not vary", "Compare the self-ratings with the peers' by eye."
     elif (review_set.own.reviewer == HIDDEN).all():
         reason, action = "the export hides who rated", "Export the reviews with reviewer ids."
@@ -88,15 +87,13 @@ def _class_findings(overall: Estimate | None, ratings: SelfRatings) -> list[Find
     if overall is not None and (overall["low"] > 0 or overall["high"] < 0):
         side = "above" if overall["mean"] > 0 else "below"
         gap = f"{abs(overall['mean']):,.1f}" if abs(overall["mean"]) >= 1 else f"{abs(overall['mean']):.2g}"
-        # At the ceiling the estimate is more than the ratings themselves can show.
-        amount = "" if at_top >= _PILED_UP_SHARE else f"{gap} points "
-        message = f"On average, students rate their own work {amount}{side} their peers' view."
+        message = f"On average, students rate their own work {gap} points {side} their peers' view."
         action = "Nothing to correct: self-ratings do not count towards proficiency or grades."
         findings.append(Finding("class_self_bias", "info", message, action))
     if at_top >= _PILED_UP_SHARE:
         message = (
-            f"{at_top:.0%} of self-ratings are the top score, so self-bias includes how much higher they "
-            "would have gone, and says little about any one student."
+            f"{at_top:.0%} of self-ratings are the top score, so a student's self-bias mostly shows how much "
+            "room the scale had left."
         )
         action = "Ask students to justify their self-rating, or to rank their work among others."
         findings.append(Finding("self_ratings_at_ceiling", "info", message, action))

@@ -1,11 +1,15 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from schemas.options import load_options
-from schemas.reading.exports import read_rows
+from schemas.reading.exports import read_export, read_rows
 from tests.simulation.ratings import simulate_class
 from worker.analysis.ratings.fit import fit_ratings
 from worker.analysis.ratings.self_bias import self_bias_part
+
+CASES = Path(__file__).parents[3] / "cases" / "grades"
 
 
 def analysed(sampler, **settings):
@@ -28,7 +32,16 @@ def test_piled_up_self_ratings_do_not_make_weak_students_look_inflated(sampler):
     assert "self_ratings_at_ceiling" in {finding.code for finding in part.findings}
 
 
-def test_without_self_ratings_it_is_null_with_the_reason(sampler):
+def test_without_self_ratings_it_is_null_and_nothing_is_said(sampler):
     _, part, _ = analysed(sampler, criteria=1, self_ratings=False)
-    assert set(part.reviewers["self_bias"]) == {None}
-    assert "no self-ratings" in part.findings[0].message
+    assert (set(part.reviewers["self_bias"]), list(part.findings)) == ({None}, [])
+
+
+@pytest.mark.parametrize("case", ["pass-fail", "self-at-top"])
+def test_self_bias_is_about_the_gap_that_the_ratings_show(sampler, case):
+    review_set = read_export((CASES / f"{case}.csv").read_bytes()).review_sets[0]
+    part, _ = self_bias_part(review_set, fit_ratings(review_set, sampler)[0])
+    own, peers = (each.scores.sum(axis=1).mean() for each in (review_set.own, review_set.peer))
+    assert part.sections["self_bias"]["mean"] == pytest.approx(own - peers, rel=0.25)
+    assert part.sections["self_bias"]["low"] < part.sections["self_bias"]["high"]
+    assert part.sections["self_bias"]["mean"] <= 1.02 * (review_set.total_scale.high - peers)

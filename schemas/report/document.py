@@ -19,6 +19,7 @@ from schemas.report.described_fields import (
     texts,
 )
 from schemas.report.estimate import EstimateField
+from schemas.report.fit_check import FitCheckSchema
 from schemas.report.goldin import GoldinSchema
 from schemas.report.grading import GradingSchema, ReviewerQualityFields, StudentGradeFields
 from schemas.report.ranking import RankerFields, RankingSchema, StudentRankingFields
@@ -128,4 +129,5 @@ class ReportSchema(Schema):
     ranking = one(RankingSchema, "For the ranking models.")
     goldin = one(GoldinSchema, "For Goldin and Ashley's models.")
     input = one(AccountSchema, "How the export was understood, and what was set aside.")
+    fit_check = one(FitCheckSchema, "For ratings, this class beside classes simulated from its fit.")
     fit = one(FitSchema, "The sampler's diagnostics.")

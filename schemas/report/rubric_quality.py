@@ -31,4 +31,8 @@ class CriterionQualityFields(Schema):
 class RubricQualitySchema(Schema):
     reliability = EstimateField("From 0 to 1: how well the total separates students.")
     reviews_needed = EstimateField("Reviews per submission for a reliability of 0.8 in the total.")
+    reliability_with_more = fields.List(
+        EstimateField(),
+        metadata={"description": "The same with one, two and three more reviews of each work."},
+    )
     halo = EstimateField("The average correlation between one review's errors on two criteria.")

@@ -41,7 +41,7 @@ def correlated(rng, count, criteria, sd, correlation):
 
 
 def mean_score(expected, sd, scale):
-    """The mean of clip(rint(normal)): the bottom score, plus the probability of reaching each one above it."""
+    """The mean of clip(rint(normal)): the bottom score, plus the probability of reaching each higher one."""
     low, high = scale
     return low + sum(
         ndtr((expected - (score - 0.5)) / max(sd, 1e-9)) for score in np.arange(low + 1, high + 1)

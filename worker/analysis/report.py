@@ -30,6 +30,7 @@ from worker.analysis.participation import participation_part, reviews_received
 from worker.analysis.parts import Columns, ReportPart, merge
 from worker.analysis.rankings import analyse_rankings
 from worker.analysis.ratings.fit import fit_ratings
+from worker.analysis.ratings.fit_check import fit_check_part
 from worker.analysis.ratings.people import people_part
 from worker.analysis.ratings.self_bias import self_bias_part
 from worker.analysis.reviewers import reviewer_quality_part
@@ -67,6 +68,7 @@ def _by_ratings(review_set: ReviewSet, sampler: Sampler) -> ReportPart:
         rating_grades_part(review_set, consensus),
         reviewer_quality_part(review_set, consensus, posterior, self_bias_draws),
         rubric_part(review_set, posterior),
+        fit_check_part(review_set, posterior),
     )
 
 

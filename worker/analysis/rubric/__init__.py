@@ -2,19 +2,23 @@
 
 import numpy as np
 
-from schemas.review_set import ReviewSet
+from schemas.review_set import Floats, ReviewSet
 from worker.analysis.estimates import estimates
 from worker.analysis.parts import ReportPart, merge
 from worker.analysis.ratings.posterior import RatingPosterior
-from worker.analysis.rubric.grade_weights import grade_weights_part
+from worker.analysis.rubric.grade_weights import grade_weight_draws, grade_weights_part
 from worker.analysis.rubric.overlap import correlations_part, halo_draws, halo_findings
 from worker.analysis.rubric.reliability import measure_reliability, reliability_findings
+from worker.analysis.rubric.reversal import reversal_findings
 from worker.analysis.rubric.scale_use import crowded_criteria, difficulty_part, scale_use_part
 
 __all__ = ["rubric_part", "scale_use_part"]
 
 
-def rubric_part(review_set: ReviewSet, posterior: RatingPosterior) -> ReportPart:
+def rubric_part(
+    review_set: ReviewSet, posterior: RatingPosterior, slopes: Floats | None = None
+) -> ReportPart:
+    """`slopes` [draw, criterion] are the grade weights, where Goldin and Ashley's 5.2b has fitted them."""
     quality = measure_reliability(review_set, posterior)
     halo = halo_draws(posterior, quality.known[:-1])
     # The last column of each measure is the total's.
@@ -31,11 +35,13 @@ def rubric_part(review_set: ReviewSet, posterior: RatingPosterior) -> ReportPart
             "rubric_quality": {
                 "reliability": total_reliability,
                 "reviews_needed": total_reviews_needed,
+                "reliability_with_more": estimates(quality.with_more) if quality.known[-1] else [],
                 "halo": estimates(halo[:, None])[0],
             }
         },
         findings=[
             *reliability_findings(review_set, quality, explained),
+            *reversal_findings(review_set, posterior, quality.known[:-1]),
             *halo_findings(review_set, halo),
         ],
     )
@@ -44,5 +50,7 @@ def rubric_part(review_set: ReviewSet, posterior: RatingPosterior) -> ReportPart
         difficulty_part(review_set, posterior),
         scale_use_part(review_set),
         correlations_part(review_set, posterior, quality.known[:-1]),
-        grade_weights_part(review_set, posterior),
+        grade_weights_part(
+            review_set, grade_weight_draws(review_set, posterior) if slopes is None else slopes
+        ),
     )

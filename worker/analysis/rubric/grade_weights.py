@@ -15,32 +15,23 @@ MOST_AUTHORS = 2000  # more graded students than this add time and no precision 
 _STREAM = 31
 
 
-def grade_weights_part(review_set: ReviewSet, posterior: RatingPosterior) -> ReportPart:
-    reviewed = np.bincount(review_set.peer.author, minlength=len(review_set.authors)) > 0
-    graded = reviewed & ~np.isnan(review_set.instructor_grades)
-    fitted = posterior.fitted
-    weights = np.full((min(len(posterior.criteria), MOST_DRAWS), len(fitted)), np.nan)
+def grade_weights_part(review_set: ReviewSet, weights: Floats) -> ReportPart:
+    """From `weights` [draw, criterion], NaN where unknown."""
     findings = []
-    if fitted.any():
-        finding = _why_unknown(review_set.instructor_grades[graded], int(fitted.sum()))
-        if finding is None:
-            weights[:, fitted] = _weight_draws(review_set, posterior, graded)
-            finding = _sign_finding(review_set, weights) or _weights_finding(review_set, weights)
-        findings.append(finding)
+    if not np.isnan(weights).all():
+        findings.append(_sign_finding(review_set, weights) or _weights_finding(review_set, weights))
     return ReportPart(criteria={"grade_weight": estimates(weights)}, findings=findings)
 
 
-def _why_unknown(grades: Floats, criteria: int) -> Finding | None:
-    needed = criteria + SPARE_GRADES
-    if len(grades) < needed:
-        cause = f"it takes {needed} instructor grades of reviewed submissions, and you gave {len(grades)}"
-        action = f"To compare the rubric with your own marking, grade {needed - len(grades)} more."
-    elif np.ptp(grades) == 0:
-        cause, action = "all your grades are the same", "Grade some stronger and some weaker submissions."
-    else:
-        return None
-    message = f"Each criterion's weight in your grade cannot be told: {cause}."
-    return Finding("grade_weights_unknown", "info", message, action)
+def grade_weight_draws(review_set: ReviewSet, posterior: RatingPosterior) -> Floats:
+    reviewed = np.bincount(review_set.peer.author, minlength=len(review_set.authors)) > 0
+    overridden = np.isin(review_set.authors, review_set.overrides)
+    graded = reviewed & ~overridden & ~np.isnan(review_set.instructor_grades)
+    fitted, grades = posterior.fitted, review_set.instructor_grades[graded]
+    weights = np.full((min(len(posterior.criteria), MOST_DRAWS), len(fitted)), np.nan)
+    if fitted.any() and len(grades) >= fitted.sum() + SPARE_GRADES and np.ptp(grades) > 0:
+        weights[:, fitted] = _weight_draws(review_set, posterior, graded)
+    return weights
 
 
 def _weight_draws(review_set: ReviewSet, posterior: RatingPosterior, graded: Mask) -> Floats:
@@ -106,7 +97,7 @@ def _weights_finding(review_set: ReviewSet, weights: Floats) -> Finding:
             "warning" if sign < 0 else "info",
             f"Your grade {TRENDS[sign]} the peers' ratings as a whole; no criterion has a clear weight "
             "of its own.",
-            "More grades would narrow the weights; criteria that move together are hard to tell apart.",
+            "Keep the rubric's weights: criteria that move together are hard to tell apart.",
         )
     named = [f"{mean[i]:.2f} per point of {quoted(review_set, i)}" for i in np.argsort(-mean) if clear[i]]
     rest = "" if (clear | np.isnan(mean)).all() else "; no other criterion has a clear weight of its own"

@@ -33,15 +33,6 @@ def correlations_part(review_set: ReviewSet, posterior: RatingPosterior, known: 
     for (first, second), value in zip(pairs, estimates(draws), strict=True):
         table[first][ids[second]] = table[second][ids[first]] = value
     findings = list(_redundancy_findings(review_set, pairs, draws, posterior.fitted))
-    if len(ids) == 1:
-        findings.append(
-            Finding(
-                "single_criterion",
-                "info",
-                "The rubric has one criterion, so there are no correlations between criteria and no halo.",
-                "To see where students are strong and weak, ask reviewers for several scores.",
-            )
-        )
     return ReportPart(criteria={"correlations": table}, findings=findings)
 
 

@@ -8,11 +8,13 @@ import numpy as np
 from schemas.findings import Finding
 from schemas.review_set import Floats, Mask, ReviewSet
 from worker.analysis.ratings.posterior import RatingPosterior
-from worker.analysis.rubric.wording import SURE, ids_of, labels_of
+from worker.analysis.rubric.wording import SURE, ids_of, in_words, labels_of
 
 TARGET_RELIABILITY = 0.8
 POOR_RELIABILITY = 0.5
 POOR_AGREEMENT = 0.2
+FAR_BELOW_THE_REST = 2 / 3  # of the other criteria's median agreement
+MORE_REVIEWS = (1, 2, 3)
 MOST_REVIEWS_NEEDED = 100  # the number is unbounded as agreement nears zero
 
 
@@ -23,6 +25,7 @@ class Reliability:
     agreement: Floats  # [draw, column]
     reliability: Floats  # [draw, column]
     reviews_needed: Floats  # [draw, column]
+    with_more: Floats  # [draw, one of MORE_REVIEWS], the total's reliability
     varies: Mask  # [column]
     repeated: Mask  # [column]; without two scores of one submission, noise and proficiency look the same
 
@@ -57,10 +60,12 @@ def measure_reliability(review_set: ReviewSet, posterior: RatingPosterior) -> Re
     counts = np.column_stack([counts, totalled.sum(axis=1) / max(totalled.shape[1], 1)])
     reliability = [_stepped_up(*column) for column in zip(agreement.T, counts.T, strict=True)]
     needed = TARGET_RELIABILITY / (1 - TARGET_RELIABILITY) * (1 - agreement) / agreement
+    reviewed = counts[counts[:, -1] > 0, -1]
     return Reliability(
         agreement=agreement,
         reliability=np.column_stack(reliability),
         reviews_needed=needed.clip(1, MOST_REVIEWS_NEEDED),
+        with_more=np.column_stack([_stepped_up(agreement[:, -1], reviewed + more) for more in MORE_REVIEWS]),
         varies=varies,
         repeated=np.append((counts[:, :-1] > 1).any(axis=0), (totalled > 1).any()),
     )
@@ -71,6 +76,15 @@ def _stepped_up(agreement: Floats, counts: Floats) -> Floats:
     count, authors = np.unique(counts[counts > 0], return_counts=True)
     signal = np.outer(agreement, count)
     return np.asarray(signal / (signal + 1 - agreement[:, None]) @ (authors / authors.sum()))
+
+
+def _poorly_anchored(agreement: Floats, known: Mask) -> Mask:
+    """[criterion]: agreement is surely poor, or probably poor and surely far below the other criteria's."""
+    poor = known & ((agreement < POOR_AGREEMENT).mean(axis=0) >= SURE)
+    for index in np.flatnonzero(known & (agreement.mean(axis=0) < POOR_AGREEMENT) & (known.sum() > 1)):
+        others = np.median(agreement[:, known & (np.arange(len(known)) != index)], axis=1)
+        poor[index] |= (agreement[:, index] < FAR_BELOW_THE_REST * others).mean() >= SURE
+    return np.asarray(poor)
 
 
 def reliability_findings(review_set: ReviewSet, quality: Reliability, explained: Mask) -> Iterator[Finding]:
@@ -86,25 +100,24 @@ def reliability_findings(review_set: ReviewSet, quality: Reliability, explained:
             "Assign each submission to at least two reviewers.",
             criteria=ids_of(review_set, unknown),
         )
-    poor = (quality.known & ((quality.agreement < POOR_AGREEMENT).mean(axis=0) >= SURE))[:-1] & ~explained
+    poor = _poorly_anchored(quality.agreement[:, :-1], quality.known[:-1]) & ~explained
     if poor.any():
         yield Finding(
             "poorly_anchored",
             "warning",
             f"Two reviewers of the same work hardly agree on {labels_of(review_set, poor)} (a correlation "
-            f"under {POOR_AGREEMENT}), so a score there says little about the work.",
+            f"under {POOR_AGREEMENT}), so its scores may be little more than guesses.",
             "Describe each level more concretely, and show the class an example of each.",
             criteria=ids_of(review_set, poor),
         )
     total = quality.reliability[:, -1]
     if quality.known[-1] and (total.round(2) < TARGET_RELIABILITY).mean() >= SURE:
-        needed = np.ceil(np.median(quality.reviews_needed[:, -1]))
-        about = "about" if needed < MOST_REVIEWS_NEEDED else "at least"
+        with_more = in_words([f"{value:.2f}" for value in quality.with_more.mean(axis=0)])
         yield Finding(
             "low_reliability",
             "warning" if total.mean() < POOR_RELIABILITY else "info",
             f"The peers' total separates students with a reliability of {total.mean():.2f}; "
-            f"{TARGET_RELIABILITY} would take {about} {needed:.0f} reviews per submission.",
+            f"one, two or three more reviews of each submission would bring {with_more}.",
             "Treat small differences between students as ties. Next time, assign more reviews or "
             "sharpen the criteria.",
         )

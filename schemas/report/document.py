@@ -21,7 +21,9 @@ from schemas.report.described_fields import (
 from schemas.report.estimate import EstimateField
 from schemas.report.fit_check import FitCheckSchema
 from schemas.report.goldin import GoldinSchema
+from schemas.report.gradebook import GradebookSchema, MemberFinalFields, StudentFinalFields
 from schemas.report.grading import GradingSchema, ReviewerQualityFields, StudentGradeFields
+from schemas.report.questions import QuestionSchema
 from schemas.report.ranking import RankerFields, RankingSchema, StudentRankingFields
 from schemas.report.rubric_quality import CriterionQualityFields, RubricQualitySchema
 
@@ -49,6 +51,10 @@ class PersonSchema(Schema):
     lms_user_id = text("From the roster.")
 
 
+class MemberSchema(PersonSchema, MemberFinalFields):
+    pass
+
+
 class ReceivedReviewSchema(Schema):
     reviewer = text("Who wrote it; null where the export hides reviewers.")
     review = text("The export's own id for the review, if any.")
@@ -56,8 +62,9 @@ class ReceivedReviewSchema(Schema):
     scores = numbers_by_id("Its scores by criterion.")
 
 
-class StudentSchema(PersonSchema, StudentGradeFields, StudentRankingFields):
-    members = many(PersonSchema, "For a team, the students who share this result.")
+class StudentSchema(PersonSchema, StudentGradeFields, StudentRankingFields, StudentFinalFields):
+    url = text("The submission's address in the source system.")
+    members = many(MemberSchema, "For a team, the students who share this result.")
     status = choice(["reviewed", "few_reviews", "not_reviewed", "not_submitted"], "How much is known.")
     review_count = integer("Peer reviews or rankings received.")
     proficiency = EstimateField("The total an average peer would give; for ranks, the latent score.")
@@ -115,16 +122,19 @@ class ReportSchema(Schema):
     peerlens_version = text("The release that made the report.")
     course = text("The course's id.")
     assignment = text("The assignment's id.")
+    title = text("The assignment's name for people, where its id is not one.")
     round = text("The draft analysed.")
     interval_level = number("The probability that an estimate's interval holds the truth.")
     rubric = many(RubricEntrySchema, "The rubric that was used.")
     total_scale = one(ScaleSchema, "The range of the rubric's weighted total.")
     findings = many(FindingSchema, "What to know, most pressing first.")
+    questions = many(QuestionSchema, "What the instructor must settle before any gradebook is written.")
     students = many(StudentSchema, "One entry per author: a student or a team.")
     criteria = many(CriterionSchema, "How well each criterion works.")
     reviewers = many(ReviewerSchema, "One entry per identified reviewer.")
     self_bias = EstimateField("The class's average self-bias.")
     grading = one(GradingSchema, "The grades' scale and accuracy.")
+    gradebook = one(GradebookSchema, "What goes into a gradebook.")
     rubric_quality = one(RubricQualitySchema, "How well the rubric works as a whole.")
     ranking = one(RankingSchema, "For the ranking models.")
     goldin = one(GoldinSchema, "For Goldin and Ashley's models.")

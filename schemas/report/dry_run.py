@@ -1,26 +1,11 @@
 """The answer to a dry run: how each assignment of a file was understood, without fitting."""
 
-from marshmallow import Schema, fields
+from marshmallow import Schema
 
 from schemas.report.account import AccountSchema
 from schemas.report.described_fields import integer, many, one, text, texts
 from schemas.report.document import FindingSchema, RubricEntrySchema, ScaleSchema
-
-
-class ChoiceSchema(Schema):
-    label = text("The answer, in a teacher's words.")
-    options = fields.Dict(
-        fields.String(),
-        metadata={"description": "The options that choose it, to lay over those already sent."},
-    )
-
-
-class QuestionSchema(Schema):
-    code = text("A stable name for programs.")
-    choices = many(ChoiceSchema, "The likely answers, the likeliest first.")
-    option = text("The option that takes a typed answer, where no choice fits.")
-    words = texts("The answers that the score_words option must give a value.")
-    text = text("The question, in a teacher's words.")
+from schemas.report.questions import QuestionSchema
 
 
 class ColumnRoleSchema(Schema):

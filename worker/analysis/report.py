@@ -19,10 +19,12 @@ from schemas.report.document import (
     StudentSchema,
 )
 from schemas.report.estimate import INTERVAL_LEVEL
+from schemas.report.questions import QuestionSchema
 from schemas.report.validation import invalid_fields
 from schemas.review_set import Floats, ReviewSet, Scale
 from stan_models.runtime.sampler import Sampler
 from worker.analysis.estimates import estimates, rank_draws
+from worker.analysis.final_grades import with_final_grades
 from worker.analysis.goldin import analyse_goldin
 from worker.analysis.grades import calibrated_grades_part, rating_grades_part
 from worker.analysis.grades.consensus import find_consensus
@@ -35,6 +37,7 @@ from worker.analysis.ratings.people import people_part
 from worker.analysis.ratings.self_bias import self_bias_part
 from worker.analysis.reviewers import reviewer_quality_part
 from worker.analysis.rubric import rubric_part
+from worker.analysis.teams import with_contributions
 
 SUMMARISING = "summarising"
 
@@ -50,6 +53,9 @@ def analyse(review_set: ReviewSet, sampler: Sampler) -> Report:
         else:
             modelled = _by_ratings(review_set, sampler)
     report = _assemble(review_set, merge(participation_part(review_set), modelled))
+    report = with_final_grades(
+        with_contributions(report, review_set), review_set.grade_weights, review_set.out_of
+    )
     if errors := list(invalid_fields(ReportSchema(), [report])):
         raise ValueError(f"The report breaks its own schema in: {', '.join(errors)}.")
     return report
@@ -117,6 +123,8 @@ def _assemble(review_set: ReviewSet, part: ReportPart) -> Report:
             "peerlens_version": version("peerlens"),
             "course": review_set.course,
             "assignment": review_set.assignment,
+            "title": review_set.title,
+            "questions": QuestionSchema(many=True).dump(review_set.questions),
             "round": review_set.round,
             "interval_level": INTERVAL_LEVEL,
             "rubric": [asdict(criterion) for criterion in review_set.rubric],

@@ -8,10 +8,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from schemas.findings import Finding, Severity, count_of
-from schemas.review_set import HIDDEN, Floats, Indexes, Person, Reviews, ReviewSet
+from schemas.review_set import HIDDEN, Floats, Indexes, Person, Rankings, Reviews, ReviewSet
 from worker.analysis.estimates import numbers
 from worker.analysis.parts import ReportPart
 
+_IDENTITY = ("id", "name", "email", "lms_user_id", "sis_id", "login", "section")
 _STATUS_FINDINGS: dict[str, tuple[Severity, str, str]] = {
     "not_submitted": ("info", "The class lacks {} that never came in.", "Apply your own policy."),
     "not_reviewed": ("action", "No peer reviewed {}, which leaves no estimate.", "Grade that work yourself."),
@@ -50,6 +51,15 @@ def peer_means(review_set: ReviewSet) -> Floats:
     return np.asarray(sums / np.where(counts > 0, counts, np.nan) @ weights)
 
 
+def places_in_rankings(rankings: Rankings) -> tuple[Floats, Indexes]:
+    """[place]: its position from 1, where ties share the mean of theirs; and the length of its ranking."""
+    first = np.searchsorted(rankings.ranking, rankings.ranking)
+    starts_tie = (np.diff(rankings.rank, prepend=np.nan) != 0) | (first == np.arange(len(rankings)))
+    tie = np.cumsum(starts_tie) - 1
+    positions = np.bincount(tie, np.arange(len(rankings)) - first + 1) / np.bincount(tie)
+    return positions[tie], np.bincount(rankings.ranking)[rankings.ranking]
+
+
 def participation_part(review_set: ReviewSet) -> ReportPart:
     people = {person.id: person for person in review_set.roster}
     teams = defaultdict(list)
@@ -76,6 +86,8 @@ def participation_part(review_set: ReviewSet) -> ReportPart:
             "lms_grade": [review_set.lms_grades.get(author) for author in review_set.authors],
             "reviews": _listed(review_set, review_set.peer),
             "self_reviews": _listed(review_set, review_set.own),
+            "ranks_received": _ranks_received(review_set),
+            "url": [review_set.urls.get(author) for author in review_set.authors],
         },
         criteria={
             "id": [criterion.id for criterion in review_set.rubric],
@@ -92,7 +104,7 @@ def participation_part(review_set: ReviewSet) -> ReportPart:
 
 
 def _identity(person: Person) -> dict[str, str | None]:
-    return {"id": person.id, "name": person.name, "email": person.email, "lms_user_id": person.lms_user_id}
+    return {name: getattr(person, name) for name in _IDENTITY}
 
 
 def _status(received: int, members: list[Person]) -> str:
@@ -122,6 +134,21 @@ def _listed(review_set: ReviewSet, reviews: Reviews) -> list[list[dict[str, Any]
                     id_: score if score == score else None for id_, score in zip(ids, scores, strict=True)
                 },
             }
+        )
+    return listed
+
+
+def _ranks_received(review_set: ReviewSet) -> list[list[dict[str, Any]]]:
+    rankings = review_set.rankings
+    listed: list[list[dict[str, Any]]] = [[] for _ in review_set.authors]
+    by_peer = np.flatnonzero(~rankings.is_self)
+    columns = (rankings.author, rankings.reviewer, *places_in_rankings(rankings))
+    for index, author, reviewer, place, size in zip(
+        by_peer.tolist(), *(column[by_peer].tolist() for column in columns), strict=True
+    ):
+        name = None if reviewer == HIDDEN else review_set.reviewers[reviewer]
+        listed[author].append(
+            {"reviewer": name, "review": rankings.label[index] or None, "rank": place, "out_of": size}
         )
     return listed
 

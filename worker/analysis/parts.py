@@ -7,6 +7,7 @@ from typing import Any
 
 from schemas.findings import Finding
 from stan_models.runtime.convergence import Fit
+from worker.analysis.draws import Draws
 
 Columns = dict[str, Sequence[Any]]
 
@@ -20,6 +21,7 @@ class ReportPart:
     reviewers: Columns = field(default_factory=dict)
     sections: dict[str, Any] = field(default_factory=dict)  # top-level fields
     findings: Sequence[Finding] = ()
+    draws: dict[str, Draws] = field(default_factory=dict)  # what its estimates summarise, for --draws
 
 
 def fit_part(fit: Fit[Any], *, model: str, sampler: str, seed: int, dic: float | None = None) -> ReportPart:
@@ -55,4 +57,5 @@ def merge(*parts: ReportPart) -> ReportPart:
         merged.criteria.update(part.criteria)
         merged.reviewers.update(part.reviewers)
         merged.sections.update(part.sections)
+        merged.draws.update(part.draws)
     return merged

@@ -6,6 +6,7 @@ from schemas.findings import Finding
 from schemas.report.estimate import Estimate
 from schemas.review_set import HIDDEN, Floats, Indexes, ReviewSet
 from stan_models.ratings.self_bias import SelfRatings, sample_self_bias
+from worker.analysis.draws import Draws
 from worker.analysis.estimates import estimate, estimates
 from worker.analysis.parts import ReportPart
 from worker.analysis.ratings.fit import score_step
@@ -33,12 +34,14 @@ def self_bias_part(review_set: ReviewSet, posterior: RatingPosterior) -> tuple[R
     rng = np.random.default_rng([review_set.seed, _RANDOM_STREAM])
     sampled = sample_self_bias(ratings, len(draws), rng)
     draws[:, own.reviewer[usable]] = sampled.unbounded
-    by_reviewer = dict(zip(own.reviewer[usable].tolist(), estimates(sampled.gained), strict=True))
+    gained = np.full_like(draws, np.nan)
+    gained[:, own.reviewer[usable]] = sampled.gained
     overall = estimate(sampled.class_mean)
     part = ReportPart(
-        reviewers={"self_bias": [by_reviewer.get(index) for index in range(len(review_set.reviewers))]},
+        reviewers={"self_bias": estimates(gained)},
         sections={"self_bias": overall},
         findings=_class_findings(overall, ratings),
+        draws={"self_bias": Draws(gained, ("reviewer",)), "class_self_bias": Draws(sampled.class_mean)},
     )
     return part, draws
 

@@ -5,7 +5,6 @@ import shutil
 import signal
 import sys
 import traceback
-from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -22,12 +21,6 @@ def fork_watchdog(connection: Connection) -> None:
         os.killpg(0, signal.SIGKILL)
 
 
-def keep_niceness() -> None:
-    """Linux shares out the CPU by session first, and a new one ignores the worker's niceness."""
-    with suppress(OSError):
-        Path("/proc/self/autogroup").write_text(str(os.nice(0)))
-
-
 def serve(connection: Connection) -> None:
     while True:
         target, arguments = connection.recv()
@@ -42,7 +35,6 @@ def serve(connection: Connection) -> None:
 if __name__ == "__main__":
     parent = Connection(int(sys.argv[1]))
     fork_watchdog(parent)
-    keep_niceness()
     # Chains must not hold the connection open, or the parent would wait on it after this process died.
     os.register_at_fork(after_in_child=parent.close)
     import_module("stan_models.runtime.nuts")  # while the parent is still reading its input

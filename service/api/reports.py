@@ -1,34 +1,48 @@
 """Serving a stored report in the format asked for, wherever a route finds it."""
 
 from collections.abc import Callable
+from datetime import datetime
+from typing import Any
 
 from flask import Response, request
+from marshmallow import Schema
 
-from schemas.api.analyses import REPORT_FORMATS, ReportQuerySchema
+from schemas.api.reports import REPORT_FORMATS, ReportQuerySchema
 from schemas.report.document import ReportSchema
 from service.web.blueprint import Blueprint
 from service.web.responses import report_response
 
-ReportView = Callable[..., Response]
+View = Callable[..., Response]
 
 TEXT = {"type": "string"}
 
 
-def serves_report(blueprint: Blueprint) -> Callable[[ReportView], ReportView]:
-    """Passes the view its query, and describes the formats."""
-
-    def decorate(view: ReportView) -> ReportView:
+def _serves(blueprint: Blueprint, document: type[Schema], query: type[Schema]) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
         for media_type in ("text/csv", "text/html"):
             view = blueprint.alt_response(200, schema=TEXT, content_type=media_type, success=True)(view)
-        view = blueprint.response(200, ReportSchema)(view)
-        return blueprint.arguments(ReportQuerySchema, location="query")(view)
+        view = blueprint.response(200, document)(view)
+        return blueprint.arguments(query, location="query")(view)
 
     return decorate
 
 
-def report_as_asked(report_bytes: bytes, query: dict[str, str]) -> Response:
+def serves_report(blueprint: Blueprint) -> Callable[[View], View]:
+    """Passes the view its query, and describes the formats."""
+    return _serves(blueprint, ReportSchema, ReportQuerySchema)
+
+
+def report_as_asked(
+    report_bytes: bytes, query: dict[str, Any], made_at: datetime | None = None, newer_exists: bool = False
+) -> Response:
+    return report_response(
+        report_bytes, _format_of(query), query.get("out_of"), query.get("weights"), made_at, newer_exists
+    )
+
+
+def _format_of(query: dict[str, Any]) -> str:
     """`Accept` counts only where it names one type: many clients list HTML first out of habit."""
     accepted = (
         name for name, media_type in REPORT_FORMATS.items() if media_type == request.headers.get("Accept")
     )
-    return report_response(report_bytes, query.get("format") or next(accepted, "json"))
+    return query.get("format") or next(accepted, "json")

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ import click
 
 from schemas.errors import InputError
 from schemas.options import RANKING_MODELS
+from schemas.report.gradebook import GRADEBOOK_LAYOUTS
 from service.cli.private_files import check_writable, file_stems, write_private
 
 if TYPE_CHECKING:
@@ -27,8 +29,11 @@ _STUDENT_PAGES = "student pages"
 class Target:
     kind: str  # one of the report's formats, "gradebook", "reviews" or _STUDENT_PAGES
     path: Path  # for students' pages, their directory
+    gradebook_format: str = "peerlens"
+    show_grades: bool = False  # on students' pages
 
     def write(self, report: "Report") -> None:
+        """Raises InputError if the report gives no gradebook."""
         for path, content in self._files(report):
             write_private(path, content)
 
@@ -39,19 +44,22 @@ class Target:
         elif self.kind == "html":
             from service.pages.instructor import render_instructor_page
 
-            yield self.path, render_instructor_page(report).encode()
+            yield self.path, render_instructor_page(report, made_at=datetime.now(UTC)).encode()
         elif self.kind == _STUDENT_PAGES:
             from service.pages.student import StudentPages
 
-            pages = StudentPages(report)
+            pages = StudentPages(report, made_at=datetime.now(UTC), show_grade=self.show_grades)
             readers = pages.readers
             for reader, stem in zip(readers, file_stems([(reader,) for reader in readers]), strict=True):
                 yield self.path / f"{stem}.html", pages.render(reader).encode()
-        else:
-            from service.pages.tables import gradebook_csv, report_csv, reviews_csv
+        elif self.kind == "gradebook":
+            from service.pages.gradebook import gradebook_csv
 
-            write = {"csv": report_csv, "gradebook": gradebook_csv, "reviews": reviews_csv}[self.kind]
-            yield self.path, write(report)
+            yield self.path, gradebook_csv(report, self.gradebook_format)
+        else:
+            from service.pages.tables import report_csv, reviews_csv
+
+            yield self.path, (report_csv if self.kind == "csv" else reviews_csv)(report)
 
 
 def report_json(report: "Report") -> str:
@@ -66,6 +74,8 @@ class Destination:
     gradebook: str | None = None
     reviews: str | None = None
     student_pages: str | None = None
+    gradebook_format: str | None = None
+    show_grades: bool = False
 
     def plan(
         self, review_sets: Sequence["ReviewSet"], *, several: bool, inputs: Iterable[Path] = ()
@@ -96,12 +106,14 @@ class Destination:
         if self.output is not None and self.output != STANDARD_OUTPUT:
             for extension, path in _paths(self.output, stem, several, _REPORT_FORMATS, (".json", ".html")):
                 yield Target(_REPORT_FORMATS[extension], path)
-        for kind, typed in (("gradebook", self.gradebook), ("reviews", self.reviews)):
+        if self.student_pages is not None:
+            directory = Path(self.student_pages, stem if several else "")
+            yield Target(_STUDENT_PAGES, directory, show_grades=self.show_grades)
+        # The gradebook comes last, as it alone can be refused.
+        for kind, typed in (("reviews", self.reviews), ("gradebook", self.gradebook)):
             if typed is not None:
                 [(_, path)] = _paths(typed, f"{stem}.{kind}", several, [".csv"], [".csv"])
-                yield Target(kind, path)
-        if self.student_pages is not None:
-            yield Target(_STUDENT_PAGES, Path(self.student_pages, stem if several else ""))
+                yield Target(kind, path, self.gradebook_format or "peerlens")
 
 
 def _paths(
@@ -125,6 +137,13 @@ def _unusable(path: Path, reason: str | None) -> InputError:
     return InputError(f"Cannot write {path}. {reason}.", fix="Choose another path.", code="unwritable_output")
 
 
+gradebook_format_option = click.option(
+    "--gradebook-format",
+    type=click.Choice(GRADEBOOK_LAYOUTS),
+    help="Lay the gradebook out for Canvas or Moodle to import as it is.",
+)
+
+
 def output_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the flags that say where reports go, and passes them to `command` as one `destination`."""
 
@@ -136,13 +155,18 @@ def output_options(command: Callable[..., None]) -> Callable[..., None]:
         "and JSON, or - for JSON on standard output. Several assignments go into a directory.",
     )
     @click.option("--gradebook", metavar="PATH", help="Also write one grade per student to this .csv file.")
+    @gradebook_format_option
     @click.option("--reviews", metavar="PATH", help="Also write every score to this .csv file.")
     @click.option("--student-pages", metavar="DIRECTORY", help="Also write each student's own page.")
+    @click.option("--show-grades", is_flag=True, help="Put each student's grade on their page.")
     @functools.wraps(command)
     def with_destination(**given: Any) -> None:
         paths = {field.name: given.pop(field.name) for field in fields(Destination)}
         if "" in paths.values():
             raise click.UsageError("An output path is empty.")
+        for flag, needed in (("gradebook_format", "gradebook"), ("show_grades", "student_pages")):
+            if paths[flag] and paths[needed] is None:
+                raise click.UsageError(f"--{flag} needs --{needed}.".replace("_", "-"))
         command(destination=Destination(**paths), **given)
 
     return with_destination

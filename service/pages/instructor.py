@@ -1,5 +1,6 @@
 """The instructor's page: the whole report in one file."""
 
+from datetime import datetime
 from functools import partial
 
 from markupsafe import Markup
@@ -7,7 +8,7 @@ from markupsafe import Markup
 from schemas.report.document import Report
 from service.pages import overview
 from service.pages.criteria_table import correlated, criteria_columns, score_bars
-from service.pages.layout import NO_TOOLBAR, page_templates
+from service.pages.layout import NO_SLOTS, NO_TOOLBAR, Slots, page_templates
 from service.pages.people import concerned_by, directory_of
 from service.pages.plots import scatter
 from service.pages.ranking_table import ANSWER_CODES, leaders_of, ranking_columns
@@ -15,7 +16,14 @@ from service.pages.reviewer_table import reviewer_listing, self_assessments
 from service.pages.student_table import student_listing
 
 
-def render_instructor_page(report: Report, toolbar: Markup = NO_TOOLBAR) -> str:
+def render_instructor_page(
+    report: Report,
+    toolbar: Markup = NO_TOOLBAR,
+    *,
+    slots: Slots = NO_SLOTS,
+    made_at: datetime | None = None,
+    newer_exists: bool = False,
+) -> str:
     """`toolbar` is the caller's own forms and links, shown above the report."""
     directory, ranked = directory_of(report), overview.is_ranking(report)
     leaders = leaders_of(report)
@@ -26,6 +34,9 @@ def render_instructor_page(report: Report, toolbar: Markup = NO_TOOLBAR) -> str:
         .render(
             report=report,
             toolbar=toolbar,
+            slots=slots,
+            made_at=made_at,
+            newer_exists=newer_exists,
             overview=overview,
             ranked=ranked,
             directory=directory,

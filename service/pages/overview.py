@@ -43,8 +43,14 @@ def itemised_criteria(report: Report) -> list[Entry]:
     return [] if [entry["weight"] for entry in rubric] == [1] else rubric
 
 
+def assignment_name(report: Report) -> str | None:
+    name: str | None = report["title"] or report["assignment"]
+    return name
+
+
 def title_of(report: Report) -> str:
-    return f"Peer review of {report['assignment']}" if report["assignment"] else "Peer review report"
+    name = assignment_name(report)
+    return f"Peer review of {name}" if name else "Peer review report"
 
 
 def context_of(report: Report) -> list[str]:

@@ -1,5 +1,7 @@
 """Who is who in a report."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from schemas.report.document import Report
@@ -20,14 +22,40 @@ def name_of(entry: Entry) -> str:
     return name
 
 
+def distinct_names(entries: Iterable[Entry]) -> dict[str, str]:
+    """By id. Namesakes get their email or id after the name."""
+    by_id = {entry["id"]: entry for entry in entries}
+    names = {key: name_of(entry) for key, entry in by_id.items()}
+    uses = Counter(name.casefold() for name in names.values())
+    emails = Counter(entry.get("email") for entry in by_id.values())
+    for key, name in names.items():
+        if uses[name.casefold()] > 1 and name != key:
+            email = by_id[key].get("email")
+            names[key] = f"{name} ({email if email and emails[email] == 1 else key})"
+    return names
+
+
+def people_of(report: Report) -> Iterator[tuple[Entry, Entry]]:
+    """Each student with the author entry that holds their result: their own, or their team's."""
+    return ((person, author) for author in report["students"] for person in author["members"] or [author])
+
+
 def directory_of(report: Report) -> Directory:
     """The students, reviewers and criteria by id: all that a finding can concern."""
+    # Later entries win, and only those of students hold an email.
+    people = distinct_names([*report["reviewers"], *(person for person, _ in people_of(report))])
+    by_team = any(student["members"] for student in report["students"])
+    names = {
+        "students": distinct_names(report["students"]) if by_team else people,
+        "reviewers": people,
+        "criteria": distinct_names(report["criteria"]),
+    }
     return {
         kind: {
-            entry["id"]: Mention(name_of(entry), f"{kind}-{index}")
+            entry["id"]: Mention(named[entry["id"]], f"{kind}-{index}")
             for index, entry in enumerate(report[kind])
         }
-        for kind in ("students", "reviewers", "criteria")
+        for kind, named in names.items()
     }
 
 

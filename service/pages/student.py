@@ -3,6 +3,7 @@
 The template is given only what this module picks out, never the report, so it cannot name anyone else.
 """
 
+from datetime import datetime
 from statistics import fmean, quantiles
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from markupsafe import Markup
 
 from schemas.report.document import Report
 from service.pages import overview
-from service.pages.layout import NO_TOOLBAR, page_templates
+from service.pages.layout import NO_SLOTS, NO_TOOLBAR, Slots, page_templates
 from service.pages.people import Entry, name_of
 from service.pages.plots import Axis
 
@@ -49,16 +50,36 @@ def find_student(report: Report, student_id: str) -> Entry | None:
     return found[1] if found else None
 
 
-def render_student_page(report: Report, student_id: str, toolbar: Markup = NO_TOOLBAR) -> str:
+def render_student_page(
+    report: Report,
+    student_id: str,
+    toolbar: Markup = NO_TOOLBAR,
+    *,
+    slots: Slots = NO_SLOTS,
+    made_at: datetime | None = None,
+    newer_exists: bool = False,
+    show_grade: bool = False,
+) -> str:
     """Raises KeyError unless `student_id` is an author or a member of a team."""
-    return StudentPages(report).render(student_id, toolbar)
+    return StudentPages(report, made_at=made_at, newer_exists=newer_exists, show_grade=show_grade).render(
+        student_id, toolbar, slots
+    )
 
 
 class StudentPages:
     """The pages of one report, with what they share worked out once."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(
+        self,
+        report: Report,
+        *,
+        made_at: datetime | None = None,
+        newer_exists: bool = False,
+        show_grade: bool = False,
+    ) -> None:
         self._report = report
+        self._dating = {"made_at": made_at, "newer_exists": newer_exists}
+        self._show_grade = show_grade
         self._readers = _readers(report)
         self._reviewers = {reviewer["id"]: reviewer for reviewer in report["reviewers"]}
         judged = [student for student in report["students"] if student["proficiency"]]
@@ -74,14 +95,16 @@ class StudentPages:
         """Everyone who gets a page: each member of a team, and each other author."""
         return [key for key, (reader, _) in self._readers.items() if not reader.get("members")]
 
-    def render(self, student_id: str, toolbar: Markup = NO_TOOLBAR) -> str:
+    def render(self, student_id: str, toolbar: Markup = NO_TOOLBAR, slots: Slots = NO_SLOTS) -> str:
         report = self._report
         reader, student = self._readers[student_id]
         ranked = overview.is_ranking(report)
         comparable = self._class_size >= SMALLEST_CLASS_FOR_AVERAGE
         template = page_templates().get_template("student.html")
         return template.render(
+            self._dating,
             toolbar=toolbar,
+            slots=slots,
             title=overview.title_of(report),
             context=overview.context_of(report),
             name=name_of(reader),

@@ -1,4 +1,4 @@
-"""The report, its reviews and the gradebook as CSV that a spreadsheet opens safely."""
+"""The report and its reviews as CSV that a spreadsheet opens safely."""
 
 import csv
 import io
@@ -11,11 +11,10 @@ from service.pages.people import Entry
 
 Row = dict[str, Any]
 
-_PERSON = ("id", "name", "email", "lms_user_id")
+PERSON = ("id", "name", "email", "lms_user_id")
 _AUTHOR = ("status", "review_count", "peer_mean", "instructor_grade", "grade_source")
 _COMPLETION = ("reviews_done", "reviews_assigned")
 _REVIEWER_ESTIMATES = ("leniency", "self_bias", "consistency", "review_quality", "noise")
-_GRADE_DECIMALS = 2
 # Where the list separator is a semicolon or a tab, Excel starts a cell after one even inside quotes.
 _FORMULA_START = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[=+\-@\t\r＝＋－＠])")  # noqa: RUF001
 
@@ -25,22 +24,23 @@ def report_csv(report: Report) -> bytes:
     reviewers = {reviewer["id"]: reviewer for reviewer in report["reviewers"]}
     rows = []
     for student in report["students"]:
-        row = (
-            _copied(student, _PERSON) | _copied(report, ("course", "assignment")) | _copied(student, _AUTHOR)
-        )
+        row = copied(student, PERSON) | copied(report, ("course", "assignment")) | copied(student, _AUTHOR)
         for name in ("grade", "proficiency", "rank"):
-            row |= _spread(name, student[name])
+            row |= spread(name, student[name])
         for criterion in report["criteria"]:
-            row |= _spread(f"criterion[{criterion['id']}]", (student["criteria"] or {}).get(criterion["id"]))
+            row |= spread(f"criterion[{criterion['id']}]", (student["criteria"] or {}).get(criterion["id"]))
         if report["ranking"]:
-            row |= _copied(student, ("chance_first", "chance_top_three"))
+            row |= copied(student, ("chance_first", "chance_top_three"))
         reviewer = {} if student["members"] else reviewers.get(student["id"], {})
-        row |= _copied(reviewer, _COMPLETION)
+        row |= copied(reviewer, _COMPLETION)
         for name in _REVIEWER_ESTIMATES:
-            row |= _spread(name, reviewer.get(name))
+            row |= spread(name, reviewer.get(name))
         row["flags"] = " ".join(flag["code"] for flag in reviewer.get("flags", ()))
-        rows.append(row | {"converged": report["fit"]["converged"]})
-    return _to_csv(rows)
+        row["converged"] = report["fit"]["converged"]
+        for name in ("final_grade", "contribution"):
+            row |= spread(name, student[name])
+        rows.append(row)
+    return rows_csv(rows)
 
 
 def reviews_csv(report: Report) -> bytes:
@@ -55,47 +55,18 @@ def reviews_csv(report: Report) -> bytes:
             ]
         if student["instructor_grade"] is not None:
             rows.append((student["id"], None, "instructor", None, None, student["instructor_grade"]))
-    return _encoded([("author", "reviewer", "role", "review", "criterion", "score"), *rows])
-
-
-def gradebook_csv(report: Report) -> bytes:
-    return _to_csv(gradebook_rows(report))
-
-
-def gradebook_rows(report: Report) -> list[Row]:
-    """One row per student, team members included. An unconverged fit gives no grade of its own."""
-    reviewers = {reviewer["id"]: reviewer for reviewer in report["reviewers"]}
-    rows = []
-    for student in report["students"]:
-        members = student["members"]
-        grade = _gradebook_grade(report, student)
-        for person in members or [student]:
-            reviewer = reviewers.get(person["id"], {})
-            quality = reviewer.get("review_quality") if report["fit"]["converged"] else None
-            reviewing = _copied(reviewer, _COMPLETION) | {"review_quality": quality and quality["mean"]}
-            rows.append(
-                _copied(person, _PERSON) | {"team": student["id"] if members else None} | grade | reviewing
-            )
-    return rows
-
-
-def _gradebook_grade(report: Report, student: Entry) -> Row:
-    source = student["grade_source"] or "none"
-    withheld = not report["fit"]["converged"] and source != "instructor"
-    grade = _spread("grade", None if withheld else student["grade"])
-    return {
-        **{name: value and round(value, _GRADE_DECIMALS) for name, value in grade.items()},
-        "out_of": (report["grading"] or {}).get("high"),
-        "grade_source": "not_converged" if withheld else source,
-        **_copied(student, ("status", "peer_mean")),
+    team_marks = {
+        each["team"]: each["team_mark"] for each in report["students"] if each["team_mark"] is not None
     }
+    rows += [(team, None, "instructor", None, None, mark) for team, mark in team_marks.items()]
+    return lines_csv([("author", "reviewer", "role", "review", "criterion", "score"), *rows])
 
 
-def _copied(entry: Entry, names: Iterable[str]) -> Row:
+def copied(entry: Entry, names: Iterable[str]) -> Row:
     return {name: entry.get(name) for name in names}
 
 
-def _spread(name: str, estimate: Entry | None) -> Row:
+def spread(name: str, estimate: Entry | None) -> Row:
     estimate = estimate or {}
     return {
         name: estimate.get("mean"),
@@ -110,12 +81,12 @@ def _cell(value: Any) -> Any:
     return _FORMULA_START.sub("'", value) if isinstance(value, str) else value
 
 
-def _to_csv(rows: Sequence[Row]) -> bytes:
-    return _encoded([rows[0].keys(), *(row.values() for row in rows)])
+def rows_csv(rows: Sequence[Row]) -> bytes:
+    return lines_csv([rows[0].keys(), *(row.values() for row in rows)])
 
 
-def _encoded(lines: Iterable[Iterable[Any]]) -> bytes:
+def lines_csv(lines: Iterable[Iterable[Any]], encoding: str = "utf-8-sig") -> bytes:
+    """Without the byte order mark of the default encoding, Excel garbles accents."""
     text = io.StringIO()
     csv.writer(text).writerows(map(_cell, line) for line in lines)
-    # Without the byte order mark Excel garbles accents.
-    return text.getvalue().encode("utf-8-sig")
+    return text.getvalue().encode(encoding)

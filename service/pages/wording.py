@@ -3,16 +3,45 @@
 import math
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 UNKNOWN = "\N{EM DASH}"
 MINUS = "\N{MINUS SIGN}"
 # Control codes, the marks that reorder text, and halves of characters.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_OPTIONS_IN_WORDS = {
+    "instructor_scale": "scale of your marks",
+    "scale": "scale of the peers' scores",
+    "score_words": "points that each answer is worth",
+    "joined_names": "list of names that mean one student",
+    "out_of": "gradebook's maximum",
+    "roster": "class list",
+    "rubric": "rubric",
+    "columns": "choice of columns",
+    "values": "setting for what the numbers mean",
+    "encoding": "file's character set",
+    "replace": "choice to replace the report",
+}
+_OPTION = re.compile(
+    r"\b(?P<article>[Tt]he) `?(?P<phrased>[a-z_]+)`? option\b"
+    r"|(?:\b[Tt]he )?(?:--|`|\b)(?P<bare>instructor[_-]scale|score_words|joined_names|out_of)\b`?(?!=)"
+)
 
 
 def printable(text: str) -> str:
     """`text` with everything that a terminal would obey spelled out instead."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def in_words(message: str) -> str:
+    """A message with its options named as the pages name them, for those who type no options."""
+
+    def setting(match: re.Match[str]) -> str:
+        name = (match["phrased"] or match["bare"]).replace("-", "_")
+        words = _OPTIONS_IN_WORDS.get(name, f"setting for the {name.replace('_', ' ')}")
+        return f"{match['article'] or 'the'} {words}"
+
+    return _OPTION.sub(setting, message)
 
 
 def decimals_for(span: float) -> int:
@@ -23,10 +52,13 @@ def decimals_for(span: float) -> int:
 def number(value: float | None, decimals: int = 2, signed: bool = False) -> str:
     if value is None:
         return UNKNOWN
+    if not signed and 0 < value < 999:  # nearly every number of a large class, at a third of the cost
+        return "%.*f" % (decimals, value)  # noqa: UP031
     sign = "+" if signed and round(value, decimals) else "-"
     return f"{value:{sign}z,.{decimals}f}".replace("-", MINUS)
 
 
+@lru_cache(maxsize=4096)
 def plain(value: float | None) -> str:
     """A score as it was given, with no trailing zeros."""
     return number(value, 3).rstrip("0").rstrip(".")
@@ -59,5 +91,5 @@ def percent(share: float | None) -> str:
 
 
 FILTERS: dict[str, Callable[..., str]] = {
-    function.__name__: function for function in (number, plain, interval, estimate, percent)
+    function.__name__: function for function in (number, plain, interval, estimate, percent, in_words)
 }

@@ -1,15 +1,21 @@
 """Reports and pages as HTTP answers, and the headers that every answer carries."""
 
 import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
 
-from flask import Response, request
+from flask import Response, jsonify, request
 
 from schemas.report.document import Report
+from schemas.review_set import GradeWeights
+from service.pages.gradebook import NoGradebookError, gradebook_csv
 from service.pages.instructor import render_instructor_page
 from service.pages.layout import content_security_policy
 from service.pages.student import find_student, render_student_page
-from service.pages.tables import gradebook_csv, report_csv
-from worker.store.errors import NotFoundError
+from service.pages.tables import report_csv
+from worker.analysis.final_grades import with_final_grades
+from worker.store.errors import ConflictError, NotFoundError
 
 DEFAULT_HEADERS = {
     "Cache-Control": "no-store",
@@ -32,20 +38,56 @@ def html_page(html: str, status: int = 200) -> Response:
     return Response(html, status, {"Content-Security-Policy": content_security_policy()}, "text/html")
 
 
-def report_response(report_bytes: bytes, report_format: str) -> Response:
-    """`report_format` is json, html, csv or gradebook. JSON goes out as it was stored, unparsed."""
-    if report_format == "json":
+def report_response(
+    report_bytes: bytes,
+    report_format: str,
+    out_of: float | None = None,
+    weights: GradeWeights | Mapping[str, float] | None = None,
+    made_at: datetime | None = None,
+    newer_exists: bool = False,
+) -> Response:
+    """`report_format` is one of REPORT_FORMATS. Plain JSON goes out as it was stored, unparsed."""
+    if report_format == "json" and not (out_of or weights):
         return Response(report_bytes, mimetype="application/json")
     report = json.loads(report_bytes)
+    if out_of or weights:
+        report = with_final_grades(report, weights, out_of)
+    if report_format == "json":
+        return jsonify(report)
     if report_format == "html":
-        return html_page(render_instructor_page(report))
-    table, name = (report_csv, "report") if report_format == "csv" else (gradebook_csv, "gradebook")
-    return Response(
-        table(report), 200, {"Content-Disposition": f'attachment; filename="{name}.csv"'}, "text/csv"
-    )
+        return html_page(render_instructor_page(report, made_at=made_at, newer_exists=newer_exists))
+    if report_format == "csv":
+        return csv_file(report_csv(report), "report")
+    with gradebook_refusals():
+        if report_format == "gradebook":
+            return csv_file(gradebook_csv(report), "gradebook")
+        return csv_file(gradebook_csv(report, report_format), f"gradebook-{report_format}")
 
 
-def student_page(report: Report, student_id: str) -> Response:
+def csv_file(content: bytes, name: str) -> Response:
+    return Response(content, 200, {"Content-Disposition": f'attachment; filename="{name}.csv"'}, "text/csv")
+
+
+@contextmanager
+def gradebook_refusals() -> Iterator[None]:
+    """They are a 409: the request is sound, and will succeed once the report has changed."""
+    try:
+        yield
+    except NoGradebookError as error:
+        raise ConflictError(error.problem, fix=error.fix, code=error.code, question=error.question) from error
+
+
+def student_page(
+    report: Report,
+    student_id: str,
+    made_at: datetime | None = None,
+    newer_exists: bool = False,
+    show_grade: bool = False,
+) -> Response:
     if find_student(report, student_id) is None:
         raise NotFoundError("student in this report")
-    return html_page(render_student_page(report, student_id))
+    return html_page(
+        render_student_page(
+            report, student_id, made_at=made_at, newer_exists=newer_exists, show_grade=show_grade
+        )
+    )

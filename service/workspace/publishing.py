@@ -11,7 +11,7 @@ from itsdangerous import BadSignature, URLSafeTimedSerializer
 from schemas.report.document import Report
 from schemas.review_set import Person
 from service.lti.matching import match
-from service.pages.tables import gradebook_rows
+from service.pages.gradebook import gradebook_rows
 from service.web.context import store
 from service.workspace.pages import page, page_blueprint, see_other
 from service.workspace.visitors import COURSE_PREFIX, Visitor, for_instructors

@@ -8,13 +8,14 @@ from schemas.report.document import ReportSchema
 from schemas.report.estimate import EstimateField
 from schemas.report.grading import FLAG_CODES
 from service.pages import wording
+from service.pages.gradebook import gradebook_csv
 from service.pages.instructor import render_instructor_page
 from service.pages.overview import headlines, split_findings
 from service.pages.people import directory_of
 from service.pages.reviewer_table import FLAG_LABELS
 from service.pages.student import StudentPages
 from service.pages.student_table import student_listing
-from service.pages.tables import gradebook_csv, report_csv
+from service.pages.tables import report_csv
 from tests.service.pages.classes import text_of
 
 

@@ -8,7 +8,7 @@ from marshmallow import fields
 from schemas.report.document import ReportSchema
 from service.cli import COMMANDS
 from service.cli.report import command
-from service.pages.tables import gradebook_csv
+from service.pages.gradebook import gradebook_csv
 from tests.service.pages.classes import csv_rows
 
 DOCS = Path(__file__).parents[3] / "docs"

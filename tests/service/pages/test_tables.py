@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from schemas.options import load_options
 from schemas.reading.exports import read_export, read_rows
-from service.pages.tables import gradebook_csv, report_csv, reviews_csv
+from service.pages.gradebook import gradebook_csv
+from service.pages.tables import report_csv, reviews_csv
 from tests.service.pages.classes import HOSTILE_NAMES, changed, csv_rows, entry, rating_class
 
 

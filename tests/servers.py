@@ -29,6 +29,14 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def localhost_certificate(folder):
+    """The paths of a new self-signed certificate and of its key."""
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert"
+    names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+    subprocess.run([*command.split(), *names], cwd=folder, check=True, capture_output=True)
+    return folder / "cert", folder / "key"
+
+
 def is_alive(process):
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
@@ -70,21 +78,14 @@ class Server:
 class RedisServer(Server):
     """It saves nothing, so a restart also empties it."""
 
-    def __init__(self):
+    def __init__(self, *more_arguments):
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.more_arguments = more_arguments
 
     def start(self):
-        arguments = [
-            "--port",
-            str(self.port),
-            "--bind",
-            "127.0.0.1",
-            "--save",
-            "",
-            "--dbfilename",
-            "none.rdb",
-        ]
+        arguments = f"--port {self.port} --bind 127.0.0.1 --dbfilename none.rdb".split()
+        arguments += ["--save", "", *map(str, self.more_arguments)]
         self.process = subprocess.Popen(["redis-server", *arguments], stdout=subprocess.DEVNULL)
         self.wait_until_up(lambda: self.execute("PING"), redis.ConnectionError)
 

@@ -22,6 +22,10 @@ _ANSWERS = (
     re.compile(rf"[^\W\d][^()]*\(({_NUMBER})\)"),
 )
 _LONGEST_ANSWER = 1000
+_YES_OR_NO = {
+    **dict.fromkeys(("yes", "y", "true", "pass", "passed", "ja", "oui", "s\u00ed", "si", "sim"), 1.0),
+    **dict.fromkeys(("no", "n", "false", "fail", "failed", "nein", "nee", "non", "n\u00e3o"), 0.0),
+}
 
 
 def as_text(value: Any) -> str:
@@ -75,6 +79,11 @@ def parse_number(text: str) -> float | None:
             number = float(match[1].replace(",", "."))
             return number if math.isfinite(number) else None
     return None
+
+
+def parse_yes_no(text: str) -> float | None:
+    """1 for yes, true and pass, 0 for their opposites, and None for other text."""
+    return _YES_OR_NO.get(spelling_key(text[:_LONGEST_ANSWER]))
 
 
 def quoted(text: str) -> str:

@@ -1,7 +1,8 @@
 """From the bytes of any export to one review set per assignment."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from schemas import limits
@@ -13,6 +14,9 @@ from schemas.reading.building.selection import assignments
 from schemas.reading.cells import quoted
 from schemas.reading.recognition import RecognisedExport, read_content, read_records
 from schemas.review_set import ReviewSet
+
+# From an assignment's course and name, and the export's options, to that assignment's options.
+OptionsFor = Callable[[str | None, str | None, Options], Options]
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Export:
     refused: tuple[Refusal, ...]
     options: Options  # as in effect, with a JSON body's own
     columns: tuple[ColumnRole, ...] = ()
+    other_rounds: tuple[ReviewSet, ...] = ()  # only where every round was asked for
 
     def account(self) -> dict[str, Any]:
         """As schemas.report.dry_run.DryRunSchema."""
@@ -70,32 +75,53 @@ def dry_run(read: Callable[[], Export]) -> dict[str, Any]:
 
 
 def read_export(
-    content: bytes, options: Options | None = None, *, overrides: Mapping[str, Any] | None = None
+    content: bytes,
+    options: Options | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    every_round: bool = False,
+    options_for: OptionsFor | None = None,
 ) -> Export:
     """A JSON body's keys win over `options`; `overrides`, such as flags or a query, win over both."""
     limits.enforce(len(content), limits.MAX_BODY_BYTES, "bytes")
-    return _build(read_content(content, options or Options(), overrides or {}))
+    return _build(read_content(content, options or Options(), overrides or {}), every_round, options_for)
 
 
-def read_rows(rows: Sequence[Mapping[str, Any]], options: Options | None = None) -> Export:
-    return _build(read_records(rows, options or Options()))
+def read_rows(
+    rows: Sequence[Mapping[str, Any]],
+    options: Options | None = None,
+    *,
+    every_round: bool = False,
+    options_for: OptionsFor | None = None,
+) -> Export:
+    return _build(read_records(rows, options or Options()), every_round, options_for)
 
 
-def _build(reading: RecognisedExport) -> Export:
+def _build(reading: RecognisedExport, every_round: bool, options_for: OptionsFor | None) -> Export:
     if not len(reading.table):
         raise InputError(
             "The file has no reviews.",
             fix="Export it again once peers have reviewed.",
             code="no_peer_reviews",
         )
-    built, refused = [], []
+    built, refused, others = [], [], []
     for course, assignment, table in assignments(reading.table, reading.options):
+        options = options_for(course, assignment, reading.options) if options_for else reading.options
         try:
-            built.append(build_review_set(course, assignment, table, reading.format, reading.options))
+            current = build_review_set(course, assignment, table, reading.format, options)
         except UnfittableError as error:
             refused.append(Refusal(course, assignment, error))
+            continue
+        built.append(current)
+        for name in (name for name in current.rounds if every_round and name != current.round):
+            with suppress(UnfittableError):
+                others.append(
+                    build_review_set(course, assignment, table, reading.format, replace(options, round=name))
+                )
     if built:
-        return Export(tuple(built), tuple(refused), reading.options, reading.table.column_roles)
+        return Export(
+            tuple(built), tuple(refused), reading.options, reading.table.column_roles, tuple(others)
+        )
     first = refused[0]
     if len(refused) == 1:
         raise first.error

@@ -36,6 +36,7 @@ class Context:
     mark_scale: Scale | None = None  # on which the export's overall marks are known to be
     grade_curve: tuple[tuple[float, float], ...] = ()  # knots: (share of the total's range, of the grade's)
     extra_credit: bool = False  # a score may be a little over its criterion's maximum
+    within_teams: bool = False  # the export is known to hold teammates' ratings of each other
     refusal: InputError | None = None  # why it cannot be analysed, where the reader knows best
 
 

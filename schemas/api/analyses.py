@@ -29,21 +29,32 @@ class FailureSchema(AnswerSchema):
 
 
 class AnalysisSchema(AnswerSchema):
-    NULLABLE = ("course", "assignment", "progress", "error", "converged", "held", "started_at", "finished_at")
+    NULLABLE = (
+        "course",
+        "assignment",
+        "round",
+        "progress",
+        "error",
+        "converged",
+        "held",
+        "started_at",
+        "finished_at",
+    )
 
     id = text("The analysis's id.")
     course = text("The course's id; null if the export named none.")
     assignment = text("The assignment's id; null if the export named none.")
+    round = text("The draft; null if the export named none.")
     status = choice(STATUSES, "`succeeded` and `failed` are final.")
     progress = one(ProgressSchema, "While it is queued or running.")
     error = one(FailureSchema, "Why it failed.")
     model = text("The model to fit.")
-    source = text("What started it: api, webhook, correction, lms or lti.")
+    source = text("What started it: api, webhook, events, correction, lms, lti or workspace.")
     student_count = integer("The authors in the export.")
     review_count = integer("Its peer reviews, or places in rankings.")
     converged = boolean("Whether the report's draws can be trusted.")
     current = boolean("Whether this is the assignment's current report.")
-    held = text("Why it does not become current: smaller_class, not_converged or superseded.")
+    held = text("Why it does not become current: smaller_class, not_converged, superseded or dismissed.")
     attempts = integer("How often a worker has started it.")
     created_at = moment("When it was accepted.")
     started_at = moment("When its latest attempt began.")
@@ -68,10 +79,11 @@ class ReportQuerySchema(Schema):
 
 
 class AcceptedSchema(AnswerSchema):
-    OPTIONAL = ("ignored_options",)
+    OPTIONAL = ("ignored_options", "collection_url")
 
     analyses = many(AnalysisSchema, "One for each assignment in the export.")
     refused = many(RefusalSchema, "Assignments of the export that cannot be analysed.")
+    collection_url = text("For an event: the path of what its assignment has collected.")
     ignored_options = fields.List(
         fields.String(), metadata=about("Options in a webhook's query string, which no signature covers.")
     )

@@ -15,6 +15,10 @@ class UndoSchema(Schema):
     )
     instructor_scale = fields.Boolean(metadata=about("Whether to drop the scale given with them."))
     excluded_reviews = many(ExcludedReviewSchema, "Reviews to count again, named as they were excluded.")
+    overrides = fields.List(
+        IdField(required=True), metadata=about("Authors whose grade is to calibrate again.")
+    )
+    joined_names = fields.List(IdField(required=True), metadata=about("Names, as typed, to part again."))
 
 
 class RefitSchema(AnswerSchema):

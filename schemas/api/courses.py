@@ -1,7 +1,10 @@
 """Courses and their assignments."""
 
+from marshmallow import Schema
+
 from schemas.api.analyses import AnalysisSchema
-from schemas.api.common_fields import AnswerSchema, PageQuerySchema, PageSchema, id_filter
+from schemas.api.common_fields import AnswerSchema, PageQuerySchema, PageSchema, about, id_filter
+from schemas.option_fields import IdField
 from schemas.report.described_fields import integer, many, one, text
 
 
@@ -19,13 +22,28 @@ class CoursePageSchema(PageSchema):
 
 
 class AssignmentSchema(AnswerSchema):
-    NULLABLE = ("current",)
+    NULLABLE: tuple[str, ...] = ("title", "current")
 
     course = text("The course's id.")
     assignment = text("The assignment's id.")
+    title = text("Its name for people, where its id is not one.")
     report_url = text("The path of its current report.")
     current = one(AnalysisSchema, "The analysis behind that report; null until one has succeeded.")
     latest = one(AnalysisSchema, "The newest analysis, which may be waiting, failed or held back.")
+
+
+class AssignmentDetailSchema(AssignmentSchema):
+    NULLABLE = (*AssignmentSchema.NULLABLE, "pending", "held")
+
+    pending = one(
+        AnalysisSchema, "An unfinished analysis that is to become current: wait for it before grading."
+    )
+    held = one(AnalysisSchema, "One that is held back until it is made current or dismissed.")
+    rounds = many(AnalysisSchema, "The analysis behind each round's report, in the order of first arrival.")
+
+
+class RenamingSchema(Schema):
+    title = IdField(required=True, allow_none=True, metadata=about("Its name for people. Its id stays."))
 
 
 class AssignmentListSchema(AnswerSchema):

@@ -13,9 +13,10 @@ from service.web.blueprint import Blueprint
 from service.web.context import store
 from service.web.responses import student_page
 from worker.store.analyses import get_analysis, list_analyses, load_report, report_json
-from worker.store.assignments import make_current
+from worker.store.assignments import dismiss
+from worker.store.corrections import accept
 from worker.store.database import Session
-from worker.store.erasure import erase_analysis
+from worker.store.erasure import erase_analyses
 from worker.store.errors import NotFoundError
 from worker.store.jobs import cancel_job
 from worker.store.tables import Analysis
@@ -112,7 +113,18 @@ def accept_analysis(analysis_id: str) -> dict[str, Any]:
     """
     with store().writing() as session:
         analysis = own_analysis(session, analysis_id)
-        make_current(session, analysis)
+        accept(session, analysis)
+    return status_of(analysis)
+
+
+@blueprint.post(f"{ANALYSIS}/dismiss")
+@requires_key(checks_course=True)
+@blueprint.response(200, AnalysisSchema)
+def dismiss_analysis(analysis_id: str) -> dict[str, Any]:
+    """Turn down an analysis that was held back. It can still be made current later."""
+    with store().writing() as session:
+        analysis = own_analysis(session, analysis_id)
+        dismiss(session, analysis)
     return status_of(analysis)
 
 
@@ -121,5 +133,6 @@ def accept_analysis(analysis_id: str) -> dict[str, Any]:
 @blueprint.response(204)
 def delete_analysis(analysis_id: str) -> None:
     """Erase an analysis, with its input, report, links and callbacks."""
-    with store().writing() as session:
-        erase_analysis(session, own_analysis(session, analysis_id))
+    with store().reading() as session:
+        analysis = own_analysis(session, analysis_id)
+    erase_analyses(store(), analysis.tenant_id, Analysis.id == analysis.id)

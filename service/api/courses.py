@@ -4,7 +4,13 @@ from typing import Any
 
 from flask import Response, jsonify, url_for
 
-from schemas.api.courses import AssignmentListSchema, CoursePageSchema, CourseQuerySchema
+from schemas.api.courses import (
+    AssignmentDetailSchema,
+    AssignmentListSchema,
+    CoursePageSchema,
+    CourseQuerySchema,
+    RenamingSchema,
+)
 from schemas.report.course import CourseViewSchema
 from service.api.paging import page_of
 from service.api.reports import report_as_asked, serves_report
@@ -18,11 +24,17 @@ from worker.store.assignments import (
     AssignmentState,
     current_analysis,
     get_assignment,
+    history,
     list_assignments,
     list_courses,
+    pending_refit,
+    rename_assignment,
+    round_reports,
+    waiting_upload,
 )
 from worker.store.database import Session
 from worker.store.errors import ConflictError, NotFoundError
+from worker.store.tables import Assignment
 
 blueprint = Blueprint("courses", __name__, description="The current report of each assignment.")
 
@@ -58,6 +70,27 @@ def show_assignments(course: str) -> dict[str, Any]:
         return {"assignments": [_entry(state) for state in _assignments(session, course)]}
 
 
+@blueprint.get(ASSIGNMENT)
+@requires_key()
+@blueprint.response(200, AssignmentDetailSchema)
+def show_assignment(course: str, assignment: str) -> dict[str, Any]:
+    """Get an assignment, with each round's report and any analysis that is pending or held back."""
+    with store().reading() as session:
+        return _detail(session, get_assignment(session, caller().tenant.id, course, assignment))
+
+
+@blueprint.patch(ASSIGNMENT)
+@requires_key()
+@blueprint.arguments(RenamingSchema)
+@blueprint.response(200, AssignmentDetailSchema)
+def set_assignment_title(renaming: dict[str, str | None], course: str, assignment: str) -> dict[str, Any]:
+    """Rename an assignment."""
+    with store().writing() as session:
+        found = get_assignment(session, caller().tenant.id, course, assignment)
+        rename_assignment(session, found, renaming["title"])
+        return _detail(session, found)
+
+
 @blueprint.get("/v1/courses/<opaque_path:course>/assignments/<opaque_path:assignment>/report")
 @requires_key()
 @serves_report(blueprint)
@@ -86,9 +119,8 @@ def show_current_report(query: dict[str, str], course: str, assignment: str) -> 
 def show_overview(course: str) -> Response:
     """Follow each student and reviewer across the course's current reports."""
     with store().reading() as session:
-        reports = [
-            load_report(session, state.current) for state in _assignments(session, course) if state.current
-        ]
+        _assignments(session, course)
+        reports = [load_report(session, each) for each in round_reports(session, caller().tenant.id, course)]
     if not reports:
         raise ConflictError(
             "The course has no report yet.", fix="Ask again once one is ready.", code="report_not_ready"
@@ -106,7 +138,19 @@ def _assignments(session: Session, course: str) -> list[AssignmentState]:
 def _entry(state: AssignmentState) -> dict[str, Any]:
     ids: dict[str, Any] = {"course": state.assignment.course, "assignment": state.assignment.assignment}
     return ids | {
+        "title": state.assignment.title,
         "report_url": url_for(".show_current_report", **ids),
         "current": state.current and status_of(state.current),
         "latest": status_of(state.latest),
+    }
+
+
+def _detail(session: Session, assignment: Assignment) -> dict[str, Any]:
+    [latest] = history(session, assignment.id, limit=1)
+    pending, held = pending_refit(session, assignment.id), waiting_upload(session, assignment.id)
+    rounds = round_reports(session, assignment.tenant_id, assignment.course)
+    return _entry(AssignmentState(assignment, current_analysis(session, assignment.id), latest)) | {
+        "pending": pending and status_of(pending),
+        "held": held and status_of(held),
+        "rounds": [status_of(analysis) for analysis in rounds if analysis.assignment_id == assignment.id],
     }

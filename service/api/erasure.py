@@ -11,8 +11,8 @@ from service.web.access import caller, requires_key
 from service.web.analysis_status import status_of
 from service.web.blueprint import Blueprint
 from service.web.context import store
-from worker.store.assignments import get_assignment
-from worker.store.erasure import erase_assignment, erase_course, erase_student, erase_tenant
+from worker.store.erasure import erase
+from worker.store.student_erasure import erase_student
 
 blueprint = Blueprint("erasure", __name__, description="None of these can be undone.")
 
@@ -25,9 +25,8 @@ refuses_query = blueprint.arguments(Schema.from_dict({}, name="NoQuery"), locati
 @refuses_query
 @blueprint.response(204)
 def delete_assignment(course: str, assignment: str) -> None:
-    """Erase an assignment, with its corrections and every analysis of it."""
-    with store().writing() as session:
-        erase_assignment(session, get_assignment(session, caller().tenant.id, course, assignment))
+    """Erase an assignment, with its corrections, its events and every analysis of it."""
+    erase(store(), caller().tenant.id, course, assignment)
 
 
 @blueprint.delete(COURSE)
@@ -36,8 +35,7 @@ def delete_assignment(course: str, assignment: str) -> None:
 @blueprint.response(204)
 def delete_course(course: str) -> None:
     """Erase a course."""
-    with store().writing() as session:
-        erase_course(session, caller().tenant.id, course)
+    erase(store(), caller().tenant.id, course)
 
 
 @blueprint.delete(f"{COURSE}/students/<opaque:student>")
@@ -47,8 +45,7 @@ def delete_course(course: str) -> None:
 @blueprint.response(200, ErasureSchema)
 def delete_student(student: str, course: str | None = None) -> dict[str, Any]:
     """Erase a student, and refit the assignments that held them."""
-    with store().writing() as session:
-        erased = erase_student(session, caller().tenant.id, student, course)
+    erased = erase_student(store(), caller().tenant.id, student, course)
     return {"deleted": erased.deleted, "analyses": [status_of(analysis) for analysis in erased.refitted]}
 
 
@@ -60,5 +57,4 @@ def delete_tenant(query: dict[str, str]) -> None:
     """Erase the tenant, with all its data, keys and connections."""
     if query["confirm"] != caller().tenant.id:
         raise ValidationError({"confirm": "Must be the id of this key's tenant."})
-    with store().writing() as session:
-        erase_tenant(session, caller().tenant.id)
+    erase(store(), caller().tenant.id)

@@ -1,29 +1,30 @@
 """Taking exports in: by webhook, by key, and as a dry run."""
 
-import json
-from collections.abc import Mapping
-from hashlib import sha256
 from typing import Any
 
-from flask import Response, g, jsonify, request
+from flask import Response, g, request
 from marshmallow import ValidationError
 
 from schemas.api.analyses import AcceptedSchema
 from schemas.api.exports import ExportBodySchema, UploadSchema
-from schemas.limits import MAX_ID_LENGTH
+from schemas.events import is_event
 from schemas.options import OPTION_NAMES, OptionsSchema
 from schemas.report.dry_run import DryRunSchema
+from service.api.accepting import IDEMPOTENCY_KEY, accepted, fingerprint, idempotency_key
+from service.api.events import take_event
+from service.api.examples import EXPORT_EXAMPLES
 from service.web.access import caller, requires_key, requires_signature
 from service.web.blueprint import Blueprint
 from service.web.bodies import read_body
 from service.web.signatures import SIGNATURE_HEADERS
-from service.web.uploads import Receipt, read_upload, submit_export
+from service.web.uploads import check_upload, submit_export
+from worker.store.receipts import RequestKey
 
 blueprint = Blueprint("exports", __name__, description="Send peer reviews to be analysed.")
 
 _ANY_FILE = {"schema": {"type": "string", "format": "binary"}}
 _WHOLE_BODY = {
-    "application/json": {"schema": ExportBodySchema},
+    "application/json": {"schema": ExportBodySchema, "examples": EXPORT_EXAMPLES},
     "text/csv": _ANY_FILE,
     "application/octet-stream": _ANY_FILE,
 }
@@ -32,12 +33,6 @@ _QUERY_OPTIONS = [
     {"in": "query", "name": name, "schema": {"type": "string"}, "description": field.metadata["description"]}
     for name, field in OptionsSchema().fields.items()
 ]
-_IDEMPOTENCY_KEY = {
-    "in": "header",
-    "name": "Idempotency-Key",
-    "schema": {"type": "string", "maxLength": MAX_ID_LENGTH},
-    "description": "Repeating the request with it gives the first answer again, and fits nothing.",
-}
 _SIGNATURE = [
     {"in": "header", "name": name, "required": True, "schema": {"type": "string"}}
     for name in SIGNATURE_HEADERS
@@ -49,34 +44,33 @@ _SIGNATURE = [
 @blueprint.doc(parameters=_SIGNATURE, requestBody={"required": True, "content": _WHOLE_BODY})
 @blueprint.response(202, AcceptedSchema)
 def receive_webhook(tenant: str) -> Response:
-    """Analyse a signed export.
+    """Analyse a signed export, or collect a signed event as `POST /v1/events` does.
 
     Options come from a JSON body or the tenant's saved defaults, since the signature covers nothing else.
     A repeated `webhook-id` gets the first answer again.
     """
     content = read_body()
-    receipt = Receipt(f"webhook {g.message_id}", _fingerprint(content, {}))
-    answer = submit_export(caller(), content, {}, source="webhook", receipt=receipt)
+    request_key = RequestKey(f"webhook {g.message_id}", fingerprint(content, {}))
+    if is_event(content):
+        answer = take_event(content, request_key)
+    else:
+        answer = submit_export(caller(), content, {}, source="webhook", request_key=request_key)
     ignored = [name for name in OPTION_NAMES if name in request.args]
-    return _accepted(answer | {"ignored_options": ignored} if ignored else answer)
+    return accepted(answer | {"ignored_options": ignored} if ignored else answer)
 
 
 @blueprint.post("/v1/analyses")
 @requires_key(checks_course=True)
-@blueprint.doc(parameters=[_IDEMPOTENCY_KEY, *_QUERY_OPTIONS], requestBody=_UPLOAD)
+@blueprint.doc(parameters=[IDEMPOTENCY_KEY, *_QUERY_OPTIONS], requestBody=_UPLOAD)
 @blueprint.response(202, AcceptedSchema)
 def create_analyses() -> Response:
     """Analyse an export.
 
     The body is the export itself, a JSON object with `reviews` or a base64 `file`, or a form with a `file`.
     """
-    key = request.headers.get("Idempotency-Key")
-    if key and len(key) > MAX_ID_LENGTH:
-        raise ValidationError({"Idempotency-Key": f"Must be at most {MAX_ID_LENGTH} characters."})
     content, options = _upload()
-    # Keyed by course too, so that one course's key never replays the answer that another got.
-    receipt = Receipt(json.dumps([caller().course, key]), _fingerprint(content, options)) if key else None
-    return _accepted(submit_export(caller(), content, options, source="api", receipt=receipt))
+    request_key = idempotency_key(content, options)
+    return accepted(submit_export(caller(), content, options, source="api", request_key=request_key))
 
 
 @blueprint.post("/v1/checks")
@@ -86,9 +80,9 @@ def create_analyses() -> Response:
 def check_export() -> dict[str, Any]:
     """Show how an export is understood, without storing or fitting it.
 
-    It takes what `POST /v1/analyses` takes.
+    It takes what `POST /v1/analyses` takes. A file that leaves a `question` open gets 200 with it.
     """
-    return read_upload(caller(), *_upload()).account()
+    return check_upload(caller(), *_upload())
 
 
 def _upload() -> tuple[bytes, dict[str, str | bytes]]:
@@ -112,15 +106,3 @@ def _each_once(given: list[tuple[str, str | bytes]]) -> dict[str, str | bytes]:
         if values.setdefault(name, value) != value:
             raise ValidationError({name: "Given twice, with different values."})
     return values
-
-
-def _fingerprint(content: bytes, options: Mapping[str, str | bytes]) -> str:
-    return sha256(sha256(content).digest() + ascii(sorted(options.items())).encode()).hexdigest()
-
-
-def _accepted(answer: dict[str, Any]) -> Response:
-    response = jsonify(answer)
-    response.status_code = 202
-    if len(answer["analyses"]) == 1:
-        response.location = answer["analyses"][0]["url"]
-    return response

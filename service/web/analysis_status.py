@@ -8,7 +8,7 @@ from worker.store.columns import now
 from worker.store.tables import FAILED, QUEUED, UNFINISHED, Analysis
 
 _COPIED = (
-    *("id", "course", "assignment", "status", "model", "source", "student_count", "review_count"),
+    *("id", "course", "assignment", "round", "status", "model", "source", "student_count", "review_count"),
     *("converged", "held", "attempts", "created_at", "started_at", "finished_at"),
 )
 

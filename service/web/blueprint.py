@@ -17,11 +17,16 @@ View = TypeVar("View", bound=Callable[..., Any])
 MAX_JSON_BYTES = 8 << 20
 
 
+def refuse_query() -> None:
+    """Overlooking `?read_only=true` or `?student=` would grant more than was asked for."""
+    if flask.request.args:
+        raise ValidationError(dict.fromkeys(flask.request.args, "Belongs in the JSON body, not in the URL."))
+
+
 class StrictParser(FlaskParser):
     def load_json(self, req: flask.Request, schema: Schema) -> Any:
         """Whatever the content type says, since `curl -d` labels JSON as a form."""
-        if req.args:  # overlooking `?read_only=true` or `?student=` would grant more than was asked for
-            raise ValidationError(dict.fromkeys(req.args, "Belongs in the JSON body, not in the URL."))
+        refuse_query()
         req.max_content_length = MAX_JSON_BYTES
         try:
             body = parse_json(read_body().decode("utf-8-sig") or "{}")

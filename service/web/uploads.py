@@ -1,35 +1,25 @@
 """From an export's bytes to queued analyses."""
 
-import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from schemas.api.analyses import AcceptedSchema
 from schemas.errors import InputError
-from schemas.options import load_options
-from schemas.reading.exports import Export, read_export
+from schemas.reading.exports import dry_run
 from service.web.access import Caller, forbidden
 from service.web.analysis_status import status_of
 from service.web.context import store
 from service.web.upload_slots import upload_slot
-from worker.store.receipts import first_answer, keep_answer, peek_answer
-from worker.store.submissions import pack, submit
+from worker.store.receipts import RequestKey, first_answer, keep_answer, peek_answer
+from worker.store.saved_options import Upload, read_with_saved
+from worker.store.submissions import submit
 
 _ACCEPTED = AcceptedSchema()
 
 
-@dataclass(frozen=True)
-class Receipt:
-    """What makes a request repeatable: the sender's key for it, and a digest of what it asks."""
-
-    key: str
-    fingerprint: str
-
-
-def read_upload(sender: Caller, content: bytes, given_options: Mapping[str, Any]) -> Export:
+def check_upload(sender: Caller, content: bytes, given_options: Mapping[str, Any]) -> dict[str, Any]:
     with upload_slot(len(content)):
-        return _read(sender, content, given_options)
+        return dry_run(lambda: _read(sender, content, given_options).export)
 
 
 def submit_export(
@@ -38,39 +28,35 @@ def submit_export(
     given_options: Mapping[str, Any],
     *,
     source: str,
-    receipt: Receipt | None = None,
+    request_key: RequestKey | None = None,
 ) -> dict[str, Any]:
     """Stores and queues each assignment, all or none, and returns the body of the 202 answer."""
     with upload_slot(len(content)):
         try:
-            export = _read(sender, content, given_options)
+            upload = _read(sender, content, given_options)
         except InputError:
             # It may be a repeat of one that was accepted before the saved defaults changed.
-            if receipt is None:
+            if request_key is None:
                 raise
             with store().reading() as session:
-                if earlier := peek_answer(session, sender.tenant.id, receipt.key, receipt.fingerprint):
+                if earlier := peek_answer(session, sender.tenant.id, request_key):
                     return earlier
             raise
-        return _queue(sender.tenant.id, export, source, receipt)
+        return _queue(sender.tenant.id, upload, source, request_key)
 
 
-def _read(sender: Caller, content: bytes, given_options: Mapping[str, Any]) -> Export:
-    """The given options win over a JSON body's, and those over the tenant's saved defaults."""
-    defaults = load_options(sender.tenant.defaults)
-    if sender.course is not None:
-        # The saved roster spans the tenant, and a report would show it to this one course.
-        defaults = dataclasses.replace(defaults, course=sender.course, roster=())
-    export = read_export(content, defaults, overrides=given_options)
-    if not all(sender.may_see(review_set.course) for review_set in export.review_sets):
+def _read(sender: Caller, content: bytes, given_options: Mapping[str, Any]) -> Upload:
+    """The given options win over a JSON body's, and those over what is saved."""
+    upload = read_with_saved(store(), sender.tenant.id, content, given_options, only_course=sender.course)
+    if not all(sender.may_see(review_set.course) for review_set in upload.export.review_sets):
         raise forbidden("This key is limited to another course than the export's.")
-    return export
+    return upload
 
 
-def _queue(tenant_id: str, export: Export, source: str, receipt: Receipt | None) -> dict[str, Any]:
-    submissions = [pack(review_set) for review_set in export.review_sets]
+def _queue(tenant_id: str, upload: Upload, source: str, request_key: RequestKey | None) -> dict[str, Any]:
+    submissions, export = upload.packed(), upload.export
     with store().writing() as session:
-        if receipt and (earlier := first_answer(session, tenant_id, receipt.key, receipt.fingerprint)):
+        if request_key and (earlier := first_answer(session, tenant_id, request_key)):
             return earlier
         analyses = [
             submit(session, tenant_id, submission, source=source, replace=export.options.replace)
@@ -82,6 +68,6 @@ def _queue(tenant_id: str, export: Export, source: str, receipt: Receipt | None)
                 "refused": [refusal.describe() for refusal in export.refused],
             }
         )
-        if receipt:
-            keep_answer(session, tenant_id, receipt.key, receipt.fingerprint, answer, analyses)
+        if request_key:
+            keep_answer(session, tenant_id, request_key, answer, analyses)
     return answer

@@ -1,15 +1,36 @@
-"""Assignments, and which analysis holds the current report of each."""
+"""Assignments and their reports: each round keeps one, and one of those is the assignment's current."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum
 
-from sqlalchemy import and_, func, or_, select, update
+from sqlalchemy import ColumnElement, and_, func, or_, select, update
 from sqlalchemy.orm import aliased
 
 from worker.store.analyses import lock_analysis
 from worker.store.database import Session
 from worker.store.errors import ConflictError, NotFoundError
-from worker.store.tables import NOT_CONVERGED, SUCCEEDED, SUPERSEDED, UNFINISHED, Analysis, Assignment
+from worker.store.tables import (
+    CORRECTION,
+    DISMISSED,
+    FAILED,
+    NOT_CONVERGED,
+    SMALLER_CLASS,
+    SUCCEEDED,
+    SUPERSEDED,
+    UNFINISHED,
+    Analysis,
+    Assignment,
+)
+from worker.store.tenants import lock_tenant
+
+
+class Standing(Enum):
+    ROUND = "whichever round stands for the assignment"
+
+
+STANDING = Standing.ROUND
+Round = str | None | Standing  # None is the round of an export that names none
 
 
 @dataclass(frozen=True)
@@ -29,6 +50,21 @@ def get_assignment(session: Session, tenant_id: str, course: str | None, name: s
     if assignment is None:
         raise NotFoundError("assignment")
     return assignment
+
+
+def lock_assignment(session: Session, assignment: Assignment) -> Assignment:
+    """Its row as it is now, for changing."""
+    lock_tenant(session, assignment.tenant_id)
+    session.flush()
+    locked = session.get(Assignment, assignment.id, populate_existing=True)
+    if locked is None:
+        raise NotFoundError("assignment")
+    return locked
+
+
+def rename_assignment(session: Session, assignment: Assignment, title: str | None) -> None:
+    """Its id stays, so that pulls, webhooks and links go on finding it."""
+    lock_assignment(session, assignment).title = title or None
 
 
 def list_courses(
@@ -58,34 +94,97 @@ def list_assignments(session: Session, tenant_id: str, course: str) -> list[Assi
     return [AssignmentState(*row) for row in rows]
 
 
-def current_analysis(session: Session, assignment_id: str) -> Analysis | None:
-    query = select(Analysis).where(Analysis.assignment_id == assignment_id, Analysis.is_current)
-    return session.scalar(query.order_by(Analysis.number.desc()).limit(1))
+def history(session: Session, assignment_id: str, limit: int | None = None) -> Sequence[Analysis]:
+    """Newest first."""
+    query = select(Analysis).filter_by(assignment_id=assignment_id)
+    return session.scalars(query.order_by(Analysis.number.desc()).limit(limit)).all()
 
 
-def standing_analysis(session: Session, assignment_id: str) -> Analysis | None:
-    """The one whose export stands for the assignment: the newest that is current or on its way to be."""
+def round_reports(session: Session, tenant_id: str, course: str) -> Sequence[Analysis]:
+    """The report of each round of each assignment, in the order in which those first arrived."""
+    earlier = aliased(Analysis)
+    first_of_round = select(func.min(earlier.number)).where(
+        earlier.assignment_id == Analysis.assignment_id, earlier.round.is_not_distinct_from(Analysis.round)
+    )
+    query = select(Analysis).join(Assignment, Assignment.id == Analysis.assignment_id)
+    query = query.where(
+        Assignment.tenant_id == tenant_id, Assignment.course == course, Analysis.is_round_report
+    )
+    order = (Assignment.created_at, Assignment.assignment, first_of_round.scalar_subquery())
+    return session.scalars(query.order_by(*order)).all()
+
+
+def current_analysis(session: Session, assignment_id: str, round: Round = STANDING) -> Analysis | None:
+    if round is STANDING:
+        return newest_analysis(session, assignment_id, Analysis.is_current.is_(True))
+    return newest_analysis(session, assignment_id, Analysis.is_round_report.is_(True), of_round(round))
+
+
+def standing_analysis(session: Session, assignment_id: str, round: Round = STANDING) -> Analysis | None:
+    """The one whose export stands for the assignment or the round: the newest current or on its way."""
     on_its_way = and_(Analysis.status.in_(UNFINISHED), Analysis.held.is_(None))
-    query = select(Analysis).where(Analysis.assignment_id == assignment_id)
-    query = query.where(or_(Analysis.is_current, on_its_way))
+    if round is not STANDING:
+        return newest_analysis(
+            session, assignment_id, of_round(round), or_(Analysis.is_round_report, on_its_way)
+        )
+    current = current_analysis(session, assignment_id)
+    awaited_round = session.scalar(select(Assignment.round).filter_by(id=assignment_id))
+    # The awaited round has no report if its export failed.
+    return standing_analysis(session, assignment_id, awaited_round) or (
+        current and standing_analysis(session, assignment_id, current.round)
+    )
+
+
+def pending_refit(session: Session, assignment_id: str, round: Round = STANDING) -> Analysis | None:
+    """The unfinished analysis that is to take the current report's place."""
+    standing = standing_analysis(session, assignment_id, round)
+    return standing if standing and standing.status in UNFINISHED else None
+
+
+def waiting_upload(session: Session, assignment_id: str) -> Analysis | None:
+    """The newest export, if it is held back for a person to accept or dismiss; or a refit that is."""
+    counts = or_(Analysis.source != CORRECTION, Analysis.held == NOT_CONVERGED)
+    newest = newest_analysis(session, assignment_id, counts, Analysis.status != FAILED)
+    return newest if newest and newest.held in (SMALLER_CLASS, NOT_CONVERGED) else None
+
+
+def dismiss(session: Session, analysis: Analysis) -> None:
+    """It stays in the history, from where it can still be made current."""
+    analysis = lock_analysis(session, analysis)
+    if analysis.held:
+        analysis.held = DISMISSED
+
+
+def newest_analysis(
+    session: Session, assignment_id: str, *conditions: ColumnElement[bool]
+) -> Analysis | None:
+    query = select(Analysis).where(Analysis.assignment_id == assignment_id, *conditions)
     return session.scalar(query.order_by(Analysis.number.desc()).limit(1))
+
+
+def of_round(round: str | None) -> ColumnElement[bool]:
+    return Analysis.round.is_(None) if round is None else Analysis.round == round
 
 
 def offer_as_current(session: Session, analysis: Analysis) -> None:
-    """A new report becomes current, or its `held` says why not."""
+    """A new report becomes its round's, or its `held` says why not. Only the latest round's is current."""
     if analysis.assignment_id is None or analysis.held:
         return
     current = current_analysis(session, analysis.assignment_id)
-    if current and current.number > analysis.number:
+    same_round = current_analysis(session, analysis.assignment_id, analysis.round)
+    awaited_round = session.scalar(select(Assignment.round).filter_by(id=analysis.assignment_id))
+    takes_over = current is None or analysis.round in (awaited_round, current.round)
+    displaced = current if takes_over else same_round
+    if same_round and same_round.number > analysis.number:
         analysis.held = SUPERSEDED
-    elif current and current.converged and not analysis.converged:
+    elif displaced and displaced.converged and not analysis.converged:
         analysis.held = NOT_CONVERGED
     else:
-        make_current(session, analysis)
+        _promote(session, analysis, to_current=takes_over)
 
 
 def make_current(session: Session, analysis: Analysis) -> None:
-    """Also how a person accepts a report that was held back, or returns to an earlier one."""
+    """As it is. To accept a held export with the corrections made since, see `corrections.accept`."""
     analysis = lock_analysis(session, analysis)
     if analysis.assignment_id is None or analysis.status != SUCCEEDED:
         raise ConflictError(
@@ -93,9 +192,15 @@ def make_current(session: Session, analysis: Analysis) -> None:
             fix="Wait for the report, or send the export with an assignment id.",
             code="cannot_be_current",
         )
+    session.execute(update(Assignment).filter_by(id=analysis.assignment_id).values(round=analysis.round))
+    _promote(session, analysis, to_current=True)
+
+
+def _promote(session: Session, analysis: Analysis, *, to_current: bool) -> None:
+    siblings = update(Analysis).where(Analysis.assignment_id == analysis.assignment_id)
     session.execute(
-        update(Analysis)
-        .where(Analysis.assignment_id == analysis.assignment_id, Analysis.is_current)
-        .values(is_current=False)
+        siblings.where(Analysis.is_round_report, of_round(analysis.round)).values(is_round_report=False)
     )
-    analysis.is_current, analysis.held = True, None
+    if to_current:
+        session.execute(siblings.where(Analysis.is_current).values(is_current=False))
+    analysis.is_round_report, analysis.is_current, analysis.held = True, to_current, None

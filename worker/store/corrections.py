@@ -1,48 +1,158 @@
-"""An instructor's corrections belong to the assignment, so they apply to every later export."""
+"""An instructor's corrections. They belong to one round of an assignment, and apply to its later exports."""
 
-from sqlalchemy import select
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from sqlalchemy import exists, select
 
 from schemas.corrections import Corrections, CorrectionsSchema, apply_corrections, check_corrections
+from schemas.reading.cells import as_text, quoted
 from schemas.review_set import ReviewSet
-from worker.store.analyses import load_input
-from worker.store.assignments import standing_analysis
-from worker.store.database import Session
-from worker.store.errors import NotFoundError
-from worker.store.submissions import pack, submit
-from worker.store.tables import Analysis, Assignment
-from worker.store.tenants import lock_tenant
+from worker.store.analyses import load_input, lock_analysis
+from worker.store.assignments import (
+    STANDING,
+    Round,
+    lock_assignment,
+    make_current,
+    newest_analysis,
+    of_round,
+    standing_analysis,
+)
+from worker.store.database import Session, Store, Within
+from worker.store.errors import ConflictError, NotFoundError
+from worker.store.submissions import submit_again
+from worker.store.tables import CORRECTION, QUEUED, Analysis, Assignment, RoundCorrections, StoredInput
+
+Change = Callable[[Corrections, ReviewSet], Corrections]
+
+_MOST_TRIES = 20
 
 
-def load_corrections(session: Session, assignment_id: str | None) -> Corrections:
-    """To change them, call `lock_tenant` first, or two instructors' changes may overwrite each other."""
-    stored = session.scalar(select(Assignment.corrections).filter_by(id=assignment_id))
-    corrections: Corrections = CorrectionsSchema().load(stored or {})
-    return corrections
+@dataclass(frozen=True)
+class Refit:
+    analysis: Analysis
+    corrections: Corrections
 
 
-def standing_input(session: Session, assignment: Assignment) -> ReviewSet:
+def corrections_of(session: Session, analysis: Analysis) -> Corrections:
+    """Those that apply to its round now."""
+    return load_corrections(session, analysis.assignment_id, analysis.round)
+
+
+def load_corrections(session: Session, assignment_id: str | None, round: Round = STANDING) -> Corrections:
+    if assignment_id is None:
+        return Corrections()
+    if round is STANDING:
+        analysis = _correctable(session, assignment_id, round)
+        round = analysis and analysis.round
+    of_this_round = {"assignment_id": assignment_id, "round": round or ""}
+    content = session.scalar(select(RoundCorrections.content).filter_by(**of_this_round))
+    joined_names = session.scalar(select(Assignment.joined_names).filter_by(id=assignment_id))
+    corrections: Corrections = CorrectionsSchema().load(json.loads(content or "{}"))
+    return replace(corrections, joined_names=joined_names or {})
+
+
+def standing_input(session: Session, assignment: Assignment, round: Round = STANDING) -> ReviewSet:
     """The export that a correction would refit."""
-    analysis = standing_analysis(session, assignment.id) or session.scalar(
-        select(Analysis).filter_by(assignment_id=assignment.id).order_by(Analysis.number.desc()).limit(1)
-    )
+    return load_input(session, _to_correct(session, assignment, round))
+
+
+def change_corrections(
+    store: Store, assignment: Assignment, change: Change, round: Round = STANDING
+) -> Refit:
+    """Saves what `change` makes of them, and queues the refit. Raises InputError if unsuitable.
+
+    Call it outside any transaction. `change` runs again if a colleague's change or a new export came between.
+    """
+    for _ in range(_MOST_TRIES):
+        with store.reading() as session:
+            version = session.scalar(select(Assignment.corrections_version).filter_by(id=assignment.id))
+            original = _to_correct(session, assignment, round)
+            review_set, before = load_input(session, original), corrections_of(session, original)
+        round = original.round  # marks for one draft must not land on a next one that arrives meanwhile
+        after = change(before, review_set)
+        check_corrections(review_set, _to_check(after, before, review_set))
+        apply_corrections(review_set, after)
+        content = dump_corrections(after)
+        with store.writing() as session:
+            locked = lock_assignment(session, assignment)
+            standing = _to_correct(session, locked, round)
+            if (locked.corrections_version, standing.id) == (version, original.id):
+                session.merge(RoundCorrections(assignment_id=locked.id, round=round or "", content=content))
+                locked.joined_names = dict(after.joined_names) or None
+                locked.corrections_version += 1
+                return Refit(_refit(session, standing), after)
+    raise ConflictError("Others keep changing this assignment.", fix="Try again shortly.", code="busy")
+
+
+def require_marks_unchanged(stored: Corrections, seen: Mapping[str, float | None]) -> None:
+    """`seen` holds the marks as their editor last saw them, with None for no mark."""
+    for author, mark in seen.items():
+        if (current := stored.instructor_grades.get(author)) != mark:
+            change = "removed" if current is None else f"set to {as_text(current)}"
+            raise ConflictError(
+                f"The mark of {quoted(author)} was {change} by someone else meanwhile.",
+                fix="Look at theirs, then save yours again if it should stand.",
+                code="mark_changed",
+            )
+
+
+def accept(session: Session, analysis: Analysis) -> Analysis:
+    """Makes it current. Returns it, or the refit of a held export that lacks later corrections."""
+    analysis = lock_analysis(session, analysis)
+    was_held = analysis.held is not None
+    make_current(session, analysis)
+    of_its_round = {"assignment_id": analysis.assignment_id, "round": analysis.round or ""}
+    changed_at = session.scalar(select(RoundCorrections.changed_at).filter_by(**of_its_round))
+    if was_held and changed_at and changed_at > analysis.created_at:
+        return submit_again(session, analysis)
+    return analysis
+
+
+def dump_corrections(corrections: Corrections) -> str:
+    """As a RoundCorrections holds them."""
+    return json.dumps(CorrectionsSchema(exclude=["joined_names"]).dump(corrections))
+
+
+def _refit(session: Session, standing: Analysis) -> Analysis:
+    """A refit reads the corrections when it starts, so one that still waits serves for these too."""
+    if (standing.source, standing.status) == (CORRECTION, QUEUED):
+        return standing
+    return submit_again(session, standing)
+
+
+def _to_correct(session: Session, assignment: Assignment, round: Round) -> Analysis:
+    analysis = _correctable(session, assignment.id, round)
     if analysis is None:
-        raise NotFoundError("assignment")
-    return load_input(session, analysis)
+        raise NotFoundError("assignment" if round is STANDING else "round")
+    return analysis
+
+
+def _correctable(session: Session, assignment_id: str, round: Round) -> Analysis | None:
+    """Where nothing stands, a correction may be what a failed export needs."""
+    has_input = exists().where(StoredInput.analysis_id == Analysis.id)
+    conditions = [has_input] if round is STANDING else [has_input, of_round(round)]
+    return standing_analysis(session, assignment_id, round) or newest_analysis(
+        session, assignment_id, *conditions
+    )
+
+
+def _to_check(after: Corrections, before: Corrections, review_set: ReviewSet) -> Corrections:
+    """Earlier ones may concern students who have since left the export, which must not block new ones."""
+    marks = dict(after.instructor_grades.items() - before.instructor_grades.items())
+    if marks or after.instructor_scale not in (None, before.instructor_scale):
+        # Marks share one scale, so they are judged together.
+        present = after.instructor_grades.keys() & review_set.authors
+        marks |= {author: after.instructor_grades[author] for author in present}
+    excluded, overrides = set(before.excluded_reviews), set(before.overrides)
+    return replace(
+        after,
+        instructor_grades=marks,
+        excluded_reviews=tuple(review for review in after.excluded_reviews if review not in excluded),
+        overrides=tuple(author for author in after.overrides if author not in overrides),
+    )
 
 
 def save_corrections(session: Session, assignment: Assignment, corrections: Corrections) -> Analysis:
-    """Replaces them all, and queues the refit. Raises InputError if they do not suit the export."""
-    lock_tenant(session, assignment.tenant_id)
-    review_set = standing_input(session, assignment)
-    check_corrections(review_set, _added(corrections, load_corrections(session, assignment.id)))
-    apply_corrections(review_set, corrections)
-    session.get_one(Assignment, assignment.id).corrections = CorrectionsSchema().dump(corrections)
-    return submit(session, assignment.tenant_id, pack(review_set), source="correction", replace=True)
-
-
-def _added(corrections: Corrections, before: Corrections) -> Corrections:
-    """Earlier ones may concern students who have since left the export, which must not block new ones."""
-    grades = dict(corrections.instructor_grades.items() - before.instructor_grades.items())
-    excluded = set(before.excluded_reviews)
-    reviews = tuple(review for review in corrections.excluded_reviews if review not in excluded)
-    return Corrections(grades, corrections.instructor_scale, reviews)
+    return change_corrections(Within(session), assignment, lambda *_: corrections).analysis

@@ -4,6 +4,7 @@ import fcntl
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ from worker.store.vault import Vault, open_vault
 FITS, LARGE_FITS, BACKGROUND = QUEUES = ("fits", "large-fits", "chores")
 
 _BUSY_SECONDS = 30
+_CHECKPOINT_TRIES = 25
 
 
 class Session(orm.Session):
@@ -94,13 +96,31 @@ class Store:
     def _empty_log(self) -> None:
         """SQLite overwrites deleted rows in the database, but its write-ahead log holds copies.
 
-        Writers wait while this waits for readers, so it gives way to a long one, such as a backup.
-        The next run of retention then empties the log.
+        Writers wait while this waits for readers, so it tries in short turns, and gives way to a long
+        reader such as a backup. The next run of retention then empties the log.
         """
-        if self.engine.dialect.name == "sqlite":
-            path = str(self.engine.url.database)
-            with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path, timeout=3)) as connection:
-                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if self.engine.dialect.name != "sqlite":
+            return
+        path = str(self.engine.url.database)
+        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path, timeout=0.03)) as connection:
+            for _ in range(_CHECKPOINT_TRIES):
+                connection.execute("PRAGMA wal_checkpoint(PASSIVE)")  # the copying, which stops no writer
+                with self._turn_to_write():
+                    busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                if not busy:
+                    return
+                time.sleep(0.1)
+
+
+class Within(Store):
+    def __init__(self, session: Session) -> None:
+        self.settings, self._session = session.settings, session
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        yield self._session
+
+    writing = reading
 
 
 @contextmanager

@@ -1,210 +1,199 @@
-"""Erasing data wholly, on request or when its retention period ends."""
+"""Erasing data wholly, on request or when its retention period ends.
 
-import json
-from collections.abc import Collection
-from dataclasses import dataclass
+Much data goes in many short transactions, as SQLite has one writer at a time. An erasure that is cut
+short can simply be asked for again.
+"""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
+from typing import Any
 
-from sqlalchemy import ColumnElement, Table, delete, exists, false, or_, select, update
+from sqlalchemy import ColumnElement, Table, and_, delete, exists, select, tuple_
 
-from schemas.corrections import CorrectionsSchema, without_student
-from schemas.errors import InputError
-from schemas.reading.building.model_requirements import require_fittable
-from schemas.review_set import ReviewSet
-from worker.store.analyses import load_input
-from worker.store.assignments import standing_analysis
-from worker.store.columns import now
-from worker.store.corrections import load_corrections
-from worker.store.database import Session
+from worker.store.columns import Base, now
+from worker.store.database import Session, Store, Within
 from worker.store.errors import NotFoundError
-from worker.store.jobs import requeue
 from worker.store.schema import all_tables
-from worker.store.submissions import pack, people_in
 from worker.store.tables import (
-    FAILED,
-    UNFINISHED,
     Analysis,
     ApiKey,
     Assignment,
-    Heartbeat,
-    PageLink,
+    Collection,
     Receipt,
     StoredInput,
     StoredReport,
     Tenant,
-    WebhookSecret,
 )
-from worker.store.tenants import lock_tenant
+from worker.store.tenants import get_tenant, lock_tenant
 
-_BATCH = 200  # analyses erased in one transaction by retention, which others wait for
+_ROWS_AT_ONCE = 500
+_STUDENTS_AT_ONCE = 5_000
+_LEAST_STUDENTS = 50  # what the smallest analysis costs to erase, in students
+_PAUSE_SECONDS = 0.005  # in which a waiting writer takes its turn
+_GO_WITH_THEIR_ANALYSIS = (StoredInput.__tablename__, StoredReport.__tablename__)
 
 
-@dataclass(frozen=True)
-class Erased:
-    deleted: int
-    refitted: list[Analysis]
+def erase(store: Store, tenant_id: str, course: str | None = None, assignment: str | None = None) -> None:
+    """The tenant, a course, or one assignment of a course. Call it outside any transaction."""
+    named = {"tenant_id": tenant_id, "course": course, "assignment": assignment}
+    scope = {column: value for column, value in named.items() if value is not None}
+    # A key outlives its course's data.
+    tables = [table for table in tables_with(*scope) if table.name != ApiKey.__tablename__]
+    with store.reading() as session:
+        get_tenant(session, tenant_id)
+        found = (session.scalar(select(table.c.tenant_id).filter_by(**scope).limit(1)) for table in tables)
+        if course is not None and not any(found):
+            raise NotFoundError("course" if assignment is None else "assignment")
+    # Collections first, or one could bring a new report about meanwhile.
+    first = [table_of(kind) for kind in (Collection, Assignment, Analysis)]
+    for table in dict.fromkeys([*first, *tables]):
+        delete_in_steps(store, tenant_id, table, within(table, scope))
+    with last_step(store, tenant_id) as session:
+        if course is None:
+            session.execute(delete(Tenant).filter_by(id=tenant_id))
+            return
+        _delete_analyses(session, tenant_id, session.scalars(select(Analysis.id).filter_by(**scope)).all())
+        for table in tables:
+            session.execute(delete(table).filter_by(**scope))
+
+
+def erase_analyses(store: Store, tenant_id: str, which: ColumnElement[bool]) -> int:
+    """If one was current, its assignment has no current report until another is made so."""
+    return _erase_where(store, tenant_id, Analysis, which)
+
+
+def erase_expired(store: Store, tenant: Tenant) -> int:
+    """Analyses and collections older than the shorter of the tenant's and the service's periods."""
+    periods = [days for days in (tenant.retention_days, store.settings.retention_days) if days]
+    if not periods:
+        return 0
+    since = now() - timedelta(days=min(periods))
+    old = and_(Analysis.created_at < since, Analysis.finished_at.is_not(None))
+    return _erase_where(store, tenant.id, Collection, Collection.last_event_at < since) + erase_analyses(
+        store, tenant.id, old
+    )
+
+
+def erase_lapsed(store: Store) -> None:
+    for table in all_tables().sorted_tables:
+        if "expires_at" in table.c:
+            delete_in_steps(store, None, table, table.c.expires_at < now())
+    with store.writing() as session:
+        session.has_erased = True
+
+
+def _erase_where(
+    store: Store, tenant_id: str, kind: type[Analysis | Collection], which: ColumnElement[bool]
+) -> int:
+    table = table_of(kind)
+    count = delete_in_steps(store, tenant_id, table, and_(kind.tenant_id == tenant_id, which))
+    if count:
+        with last_step(store, tenant_id):
+            pass
+    return count
+
+
+def delete_in_steps(store: Store, tenant_id: str | None, table: Table, which: ColumnElement[bool]) -> int:
+    """What hangs from the rows goes first, so that no one cascade is large. Returns the rows' number."""
+    columns = [*table.primary_key, *([table.c.student_count] if table.name == Analysis.__tablename__ else [])]
+    with store.reading() as session:
+        rows = session.execute(select(*columns).where(which).order_by(*table.primary_key)).all()
+    if not rows:
+        return 0
+    for child in all_tables().sorted_tables:
+        for key in child.foreign_keys:
+            if key.column.table is table and key.ondelete == "CASCADE":
+                delete_in_steps(store, tenant_id, child, key.parent.in_(select(key.column).where(which)))
+    if table.name == Analysis.__tablename__ and tenant_id:
+        for ids in _few_students_each(rows):
+            with step(store, tenant_id) as session:
+                _delete_analyses(session, tenant_id, ids)
+    elif table.name not in _GO_WITH_THEIR_ANALYSIS:
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            with step(store, tenant_id) as session:
+                session.execute(delete(table).where(_among(table, rows[start : start + _ROWS_AT_ONCE])))
+    return len(rows)
+
+
+def _among(table: Table, keys: Sequence[Sequence[Any]]) -> ColumnElement[bool]:
+    """Column by column too, as SQLite uses no index for a list of pairs."""
+    by_column = zip(table.primary_key, zip(*keys, strict=True), strict=True)
+    each = [column.in_(set(values)) for column, values in by_column]
+    return and_(*each, tuple_(*table.primary_key).in_(keys))
+
+
+def _few_students_each(analyses: Sequence[Sequence[Any]]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    students = 0
+    for analysis_id, student_count in analyses:
+        if batch and students + student_count > _STUDENTS_AT_ONCE:
+            yield batch
+            batch, students = [], 0
+        batch.append(analysis_id)
+        students += max(student_count, _LEAST_STUDENTS)
+    yield batch
+
+
+def _delete_analyses(session: Session, tenant_id: str, ids: Sequence[str]) -> None:
+    """With the answers that name them, and the assignments that they leave empty."""
+    doomed = Analysis.id.in_(ids)
+    assignment_ids = session.scalars(select(Analysis.assignment_id).where(doomed).distinct()).all()
+    keys = select(Analysis.receipt_key).where(doomed)
+    session.execute(delete(Receipt).where(Receipt.tenant_id == tenant_id, Receipt.key.in_(keys)))
+    session.execute(delete(Analysis).where(doomed))
+    is_empty = ~exists().where(Analysis.assignment_id == Assignment.id)
+    session.execute(delete(Assignment).where(Assignment.id.in_(assignment_ids), is_empty))
+
+
+@contextmanager
+def step(store: Store, tenant_id: str | None) -> Iterator[Session]:
+    with store.writing() as session:
+        if tenant_id:
+            lock_tenant(session, tenant_id)
+        yield session
+    time.sleep(_PAUSE_SECONDS)
+
+
+@contextmanager
+def last_step(store: Store, tenant_id: str) -> Iterator[Session]:
+    """After it, no copy of what was erased stays in SQLite's log."""
+    with step(store, tenant_id) as session:
+        session.has_erased = True
+        yield session
+
+
+def table_of(kind: type[Base]) -> Table:
+    return all_tables().tables[kind.__tablename__]
+
+
+def within(table: Table, scope: Mapping[str, str]) -> ColumnElement[bool]:
+    return and_(*(table.c[column] == value for column, value in scope.items()))
+
+
+def tables_with(*columns: str) -> list[Table]:
+    """Found by their columns, so that a new table cannot be forgotten."""
+    return [table for table in all_tables().sorted_tables if {"tenant_id", *columns} <= set(table.c.keys())]
 
 
 def erase_tenant(session: Session, tenant_id: str) -> None:
-    _begin(session, tenant_id)
-    session.execute(delete(Tenant).filter_by(id=tenant_id))
+    erase(Within(session), tenant_id)
 
 
 def erase_course(session: Session, tenant_id: str, course: str) -> None:
-    _begin(session, tenant_id)
-    # A key outlives its course's data.
-    tables = [table for table in _tables_with("course") if table.name != ApiKey.__tablename__]
-    scope = {"tenant_id": tenant_id, "course": course}
-    if not any(session.scalar(select(table.c.tenant_id).filter_by(**scope).limit(1)) for table in tables):
-        raise NotFoundError("course")
-    _erase_analyses(session, tenant_id, Analysis.course == course)
-    for table in tables:
-        session.execute(delete(table).filter_by(**scope))
+    erase(Within(session), tenant_id, course)
 
 
 def erase_assignment(session: Session, assignment: Assignment) -> None:
-    _begin(session, assignment.tenant_id)
-    _erase_analyses(session, assignment.tenant_id, Analysis.assignment_id == assignment.id)
+    erase(Within(session), assignment.tenant_id, assignment.course, assignment.assignment)
 
 
 def erase_analysis(session: Session, analysis: Analysis) -> None:
-    """If it was current, its assignment has no current report until one is made so."""
-    _begin(session, analysis.tenant_id)
-    _erase_analyses(session, analysis.tenant_id, Analysis.id == analysis.id)
+    erase_analyses(Within(session), analysis.tenant_id, Analysis.id == analysis.id)
 
 
-def erase_student(session: Session, tenant_id: str, student_id: str, course: str | None = None) -> Erased:
-    """Every report that the student's reviews went into goes.
+def erase_student(session: Session, tenant_id: str, student_id: str, course: str | None = None) -> Any:
+    from worker.store import student_erasure
 
-    Those still in use are fitted again without the student, under the same id. Earlier versions are deleted.
-    """
-    _begin(session, tenant_id)
-    scope = {"tenant_id": tenant_id} if course is None else {"tenant_id": tenant_id, "course": course}
-    mentions = StoredInput.people.contains(json.dumps(student_id), autoescape=True)
-    candidates = session.scalars(select(Analysis).filter_by(**scope).join(StoredInput).where(mentions)).all()
-    in_use = {analysis.id for analysis in candidates if _is_in_use(session, analysis)}
-    aliases, doomed, refitted = {student_id}, [], []
-    for analysis in candidates:
-        review_set = load_input(session, analysis)
-        if student_id not in people_in(review_set):  # SQLite's search ignores letter case
-            continue
-        aliases |= _aliases(review_set, student_id)
-        if analysis.id in in_use and _refit_without(session, analysis, review_set, student_id):
-            refitted.append(analysis)
-        else:
-            doomed.append(analysis.id)
-    _erase_analyses(session, tenant_id, Analysis.id.in_(doomed))
-    _erase_from_corrections(session, scope, student_id)
-    if course is None:
-        _erase_from_defaults(lock_tenant(session, tenant_id), student_id)
-    _erase_rows_of_student(session, tenant_id, course, aliases)
-    return Erased(len(doomed), refitted)
-
-
-def erase_expired(session: Session, tenant_id: str) -> int:
-    """One batch of the analyses older than the shorter of the tenant's and the service's periods."""
-    tenant = lock_tenant(session, tenant_id)
-    periods = [days for days in (tenant.retention_days, session.settings.retention_days) if days]
-    if not periods:
-        return 0
-    old = select(Analysis.id).where(
-        Analysis.tenant_id == tenant_id,
-        Analysis.created_at < now() - timedelta(days=min(periods)),
-        Analysis.finished_at.is_not(None),
-    )
-    if expired := session.scalars(old.limit(_BATCH)).all():
-        _begin(session, tenant_id)
-        _erase_analyses(session, tenant_id, Analysis.id.in_(expired))
-    return len(expired)
-
-
-def erase_lapsed(session: Session) -> None:
-    for table in (PageLink, ApiKey, WebhookSecret, Heartbeat):
-        session.execute(delete(table).where(table.expires_at < now()))
-    session.has_erased = True
-
-
-def _begin(session: Session, tenant_id: str) -> None:
-    lock_tenant(session, tenant_id)
-    session.has_erased = True
-
-
-def _erase_analyses(session: Session, tenant_id: str, which: ColumnElement[bool]) -> None:
-    """With the answers that name them, and the assignments that they leave empty."""
-    keys = select(Analysis.receipt_key).where(Analysis.tenant_id == tenant_id, which)
-    session.execute(delete(Receipt).where(Receipt.tenant_id == tenant_id, Receipt.key.in_(keys)))
-    session.execute(delete(Analysis).where(Analysis.tenant_id == tenant_id, which))
-    is_empty = ~exists().where(Analysis.assignment_id == Assignment.id)
-    session.execute(delete(Assignment).where(Assignment.tenant_id == tenant_id, is_empty))
-
-
-def _is_in_use(session: Session, analysis: Analysis) -> bool:
-    if analysis.status in UNFINISHED or analysis.is_current:
-        return True
-    if analysis.status == FAILED:
-        return False
-    if analysis.assignment_id is None:
-        return True
-    # One that was held back may still be accepted, until a later export stands.
-    standing = standing_analysis(session, analysis.assignment_id)
-    return analysis.held is not None and (standing is None or standing.number < analysis.number)
-
-
-def _refit_without(session: Session, analysis: Analysis, review_set: ReviewSet, student_id: str) -> bool:
-    try:
-        rest = pack(without_student(review_set, student_id))
-        require_fittable(rest.review_set)
-    except InputError:  # too little of the class is left
-        return False
-    session.execute(
-        update(StoredInput)
-        .filter_by(analysis_id=analysis.id)
-        .values(people=rest.people, content=rest.content)
-    )
-    session.execute(delete(StoredReport).filter_by(analysis_id=analysis.id))
-    analysis.student_count, analysis.review_count = len(rest.review_set.authors), rest.review_count
-    analysis.is_current, analysis.converged, analysis.finished_at, analysis.attempts = False, None, None, 0
-    requeue(session, analysis)
-    return True
-
-
-def _aliases(review_set: ReviewSet, student_id: str) -> set[str]:
-    people = [person for person in review_set.roster if person.id == student_id]
-    return {alias for person in people for alias in (person.email, person.lms_user_id) if alias}
-
-
-def _erase_from_corrections(session: Session, scope: dict[str, str], student_id: str) -> None:
-    corrected = select(Assignment).filter_by(**scope).where(Assignment.corrections.is_not(None))
-    for assignment in session.scalars(corrected).all():
-        corrections = load_corrections(session, assignment.id)
-        assignment.corrections = CorrectionsSchema().dump(corrections.without_student(student_id))
-
-
-def _erase_from_defaults(tenant: Tenant, student_id: str) -> None:
-    if roster := tenant.defaults.get("roster"):
-        rest = [person for person in roster if person["id"] != student_id]
-        tenant.defaults = {**tenant.defaults, "roster": rest}
-
-
-def _erase_rows_of_student(
-    session: Session, tenant_id: str, course: str | None, aliases: Collection[str]
-) -> None:
-    for table in _tables_with("student_id"):
-        rows = delete(table).where(table.c.tenant_id == tenant_id, table.c.student_id.in_(aliases))
-        session.execute(rows if course is None else rows.where(_belongs_to(table, course)))
-
-
-def _belongs_to(table: Table, course: str) -> ColumnElement[bool]:
-    """By its own column, or through the rows that it hangs from."""
-    if "course" in table.c:
-        return table.c.course == course
-    parents = [
-        key.parent.in_(select(key.column).where(_belongs_to(key.column.table, course)))
-        for key in table.foreign_keys
-    ]
-    return or_(false(), *parents)
-
-
-def _tables_with(column: str) -> list[Table]:
-    """Found by their columns, so that a new table cannot be forgotten."""
-    return [table for table in all_tables().sorted_tables if "tenant_id" in table.c and column in table.c]
+    return student_erasure.erase_student(Within(session), tenant_id, student_id, course)

@@ -1,18 +1,20 @@
 """The core tables. Every row hangs from its tenant by cascading keys, which is what makes erasure whole."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
-from worker.store.columns import AnalysisId, Base, Created, Key, Sealed, TenantId, now
+from worker.store.columns import AnalysisId, AssignmentId, Base, Created, Key, Sealed, TenantId, now
 
 QUEUED, RUNNING, SUCCEEDED, FAILED = STATUSES = ("queued", "running", "succeeded", "failed")
 UNFINISHED = (QUEUED, RUNNING)
 PENDING, DELIVERED, ABANDONED = DELIVERY_STATUSES = ("pending", "delivered", "abandoned")
 # Why a report did not become its assignment's current one.
-SMALLER_CLASS, NOT_CONVERGED, SUPERSEDED = HOLDS = ("smaller_class", "not_converged", "superseded")
+HOLDS = ("smaller_class", "not_converged", "superseded", "dismissed")
+SMALLER_CLASS, NOT_CONVERGED, SUPERSEDED, DISMISSED = HOLDS
+CORRECTION = "correction"  # the source of an analysis that refits another's input
 
 
 class Tenant(Base):
@@ -22,6 +24,7 @@ class Tenant(Base):
     name: Mapped[str]
     created_at: Mapped[Created]
     callback_url: Mapped[str | None] = mapped_column(Sealed)  # such addresses often carry a token
+    callback_disabled_at: Mapped[datetime | None]  # when that address answered 410
     defaults: Mapped[dict[str, Any]] = mapped_column(default=dict)  # options, as OptionsSchema loads them
     retention_days: Mapped[int | None]
     analysis_count: Mapped[int] = mapped_column(default=0)
@@ -51,6 +54,14 @@ class WebhookSecret(Base):
     expires_at: Mapped[datetime | None]
 
 
+class CourseRoster(Base):
+    __tablename__ = "course_rosters"
+
+    tenant_id: Mapped[TenantId] = mapped_column(primary_key=True)
+    course: Mapped[Key]
+    roster: Mapped[bytes]  # of worker.store.rosters
+
+
 class Assignment(Base):
     __tablename__ = "assignments"
     __table_args__ = (UniqueConstraint("tenant_id", "course", "assignment"),)
@@ -59,8 +70,20 @@ class Assignment(Base):
     tenant_id: Mapped[TenantId]
     course: Mapped[str]  # "" where the export named none
     assignment: Mapped[str]
-    corrections: Mapped[dict[str, Any] | None]
+    title: Mapped[str | None]  # its name for people
+    round: Mapped[str | None]  # the one whose report is current, or is on its way to be
+    joined_names: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)  # they hold in every round
+    corrections_version: Mapped[int] = mapped_column(default=0, server_default="0")
     created_at: Mapped[Created]
+
+
+class RoundCorrections(Base):
+    __tablename__ = "corrections"
+
+    assignment_id: Mapped[AssignmentId] = mapped_column(primary_key=True)
+    round: Mapped[Key]  # "" where the export named none
+    content: Mapped[str]  # JSON, as CorrectionsSchema loads it
+    changed_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)
 
 
 class Analysis(Base):
@@ -83,6 +106,7 @@ class Analysis(Base):
     assignment_id: Mapped[str | None] = mapped_column(ForeignKey("assignments.id", ondelete="CASCADE"))
     course: Mapped[str | None]
     assignment: Mapped[str | None]
+    round: Mapped[str | None]
     model: Mapped[str]
     source: Mapped[str]
     request_id: Mapped[str | None]
@@ -105,6 +129,7 @@ class Analysis(Base):
     error: Mapped[str | None]
     converged: Mapped[bool | None]
     is_current: Mapped[bool] = mapped_column(default=False)
+    is_round_report: Mapped[bool] = mapped_column(default=False, server_default=false())
     held: Mapped[str | None]  # one of HOLDS
 
 
@@ -114,6 +139,8 @@ class StoredInput(Base):
     analysis_id: Mapped[AnalysisId] = mapped_column(primary_key=True)
     people: Mapped[str]  # a JSON list of every id in it, which erasure searches
     content: Mapped[bytes]  # the review set, before corrections
+    coverage: Mapped[bytes | None]  # of worker.store.coverage
+    roster: Mapped[bytes | None]  # of worker.store.rosters: the one that came with it, whole
 
 
 class StoredReport(Base):
@@ -121,6 +148,65 @@ class StoredReport(Base):
 
     analysis_id: Mapped[AnalysisId] = mapped_column(primary_key=True)
     content: Mapped[bytes]  # gzipped JSON
+
+
+class Collection(Base):
+    """An assignment whose reviews arrive as events."""
+
+    __tablename__ = "collections"
+    __table_args__ = (UniqueConstraint("tenant_id", "course", "assignment"),)
+
+    id: Mapped[Key]
+    tenant_id: Mapped[TenantId]
+    course: Mapped[str]
+    assignment: Mapped[str]
+    created_at: Mapped[Created]
+    last_event_at: Mapped[Created]
+    version: Mapped[int] = mapped_column(default=0)  # rises with every change
+    from_course_key: Mapped[bool] = mapped_column(default=False)  # such a key has sent one of its events
+
+    # Events come out of order, so these two keep the time of the event that set them.
+    due_at: Mapped[datetime | None]
+    due_set_at: Mapped[datetime | None]
+    closed_at: Mapped[datetime | None]
+
+    report_at: Mapped[datetime | None] = mapped_column(index=True)  # when the next report is to be made
+    burst_at: Mapped[datetime | None]  # the first late event that no report holds yet
+    reported_version: Mapped[int] = mapped_column(default=0)
+    reported_digest: Mapped[str | None]
+    analysis_id: Mapped[str | None]  # of that report; it may have been erased since
+    refusal: Mapped[dict[str, Any] | None]  # why the last try gave no report
+
+
+CollectionId = Annotated[str, mapped_column(ForeignKey("collections.id", ondelete="CASCADE"))]
+
+
+class CollectedEntry(Base):
+    """The latest word on one review, one withdrawal or one option."""
+
+    __tablename__ = "collected_entries"
+
+    collection_id: Mapped[CollectionId] = mapped_column(primary_key=True)
+    key: Mapped[Key]
+    kind: Mapped[str]
+    author: Mapped[str]  # this and the next three are "" where not given
+    reviewer: Mapped[str]
+    review: Mapped[str]
+    round: Mapped[str]
+    content: Mapped[str]  # JSON: a review's rows, or an option and its value
+    happened_at: Mapped[datetime]
+    arrival: Mapped[int]  # the collection's version then, which orders events of one time
+
+
+class EventReceipt(Base):
+    """An event's webhook id or idempotency key, so that a repeat cannot undo a later event."""
+
+    __tablename__ = "event_receipts"
+
+    tenant_id: Mapped[TenantId] = mapped_column(primary_key=True)
+    key: Mapped[Key]
+    collection_id: Mapped[CollectionId] = mapped_column(index=True)
+    fingerprint: Mapped[str]
 
 
 class Receipt(Base):

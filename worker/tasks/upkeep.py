@@ -22,15 +22,10 @@ def recover_lost_jobs(store: Store) -> None:
 
 
 def apply_retention(store: Store) -> None:
-    with store.writing() as session:
-        erasure.erase_lapsed(session)
+    erasure.erase_lapsed(store)
+    with store.reading() as session:
         tenants = list_tenants(session)
     for tenant in tenants:
         with suppress(NotFoundError):
-            while count := _erase_batch(store, tenant.id):
-                log.info("Erased expired analyses", extra={"tenant_id": tenant.id, "count": count})
-
-
-def _erase_batch(store: Store, tenant_id: str) -> int:
-    with store.writing() as session:
-        return erasure.erase_expired(session, tenant_id)
+            if count := erasure.erase_expired(store, tenant):
+                log.info("Erased expired data", extra={"tenant_id": tenant.id, "count": count})

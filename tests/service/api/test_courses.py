@@ -44,7 +44,7 @@ def test_the_current_report_stays_until_a_corrected_export_has_its_own(tenant, f
     first = tenant.upload(course="bio", assignment="hw1")
     tenant.call("GET", path_of("bio", "hw1"), 409)
     finish()
-    second = tenant.upload(class_csv(seed=1), course="bio", assignment="hw1")
+    second = tenant.upload(class_csv(seed=1), course="bio", assignment="hw1", replace=True)
     [entry] = tenant.get("/v1/courses/bio/assignments")["assignments"]
     assert (entry["current"]["id"], entry["latest"]["id"]) == (first["id"], second["id"])
     finish()

@@ -53,7 +53,13 @@ def fill(store):
         fitter.work_once()
     with store.writing() as session:
         fitted = analyses.get_analysis(session, school.id, fitted.id)
-        receipts.keep_answer(session, school.id, "msg_1", "body", {"analyses": [{"id": fitted.id}]}, [fitted])
+        receipts.keep_answer(
+            session,
+            school.id,
+            receipts.RequestKey("msg_1", "body"),
+            {"analyses": [{"id": fitted.id}]},
+            [fitted],
+        )
         links.issue_link(session, fitted, timedelta(days=1), "s003")
         add_lms_and_lti(session, fitted)
     corrections = Corrections({"s005": 6.0}, None, (ExcludedReview("s001", "s000"),))

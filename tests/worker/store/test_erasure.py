@@ -8,9 +8,10 @@ from schemas.review_set import Person
 from tests.worker.school import review_set
 from tests.worker.store.contents import everything_stored, rows_by_table
 from worker.store import analyses, credentials, erasure, links, receipts, tenants
-from worker.store.corrections import load_corrections, save_corrections
+from worker.store.corrections import change_corrections, load_corrections
 from worker.store.errors import NotFoundError
 from worker.store.leases import LeaseLostError
+from worker.store.student_erasure import Erased, erase_student
 from worker.tasks.upkeep import apply_retention
 
 ADA = "pupil-003"
@@ -21,15 +22,14 @@ def use_everything(school, **names):
     """An earlier report, and a current one with corrections, a link and a receipt."""
     school.analysed(CLASS, **names)
     corrections = Corrections({ADA: 5.0, "pupil-005": 4.0}, None, (ExcludedReview("pupil-004", ADA),))
-    school.write(save_corrections, school.assignment(**names), corrections)
+    change_corrections(school.store, school.assignment(**names), lambda *_: corrections)
     current = school.complete(school.claim())
     school.write(links.issue_link, current, timedelta(hours=1), ADA)
     school.write(
         lambda session: receipts.keep_answer(
             session,
             school.id,
-            current.id,
-            "body",
+            receipts.RequestKey(current.id, "body"),
             names,
             [analyses.get_analysis(session, school.id, current.id)],
         )
@@ -44,7 +44,7 @@ def test_an_erased_tenant_leaves_no_row_or_byte_and_others_lose_nothing(school, 
     school.write(credentials.issue_key, school.id)
     assert b"pupil-" in everything_stored(school.store)
 
-    school.write(erasure.erase_tenant, school.id)
+    erasure.erase(school.store, school.id)
     assert b"pupil-" not in everything_stored(school.store)
     assert rows_by_table(school.store) == {
         table: [row for row in rows if school.id not in row.values()] for table, rows in before.items()
@@ -56,9 +56,9 @@ def test_an_erased_assignment_or_course_leaves_no_row_or_byte(school, other, sco
     kept = [school.analysed(course="physics"), other.analysed()]
     use_everything(school, course="biology", assignment="secret-essay")
     if scope == "course":
-        school.write(erasure.erase_course, school.id, "biology")
+        erasure.erase(school.store, school.id, "biology")
     else:
-        school.write(erasure.erase_assignment, school.assignment(assignment="secret-essay"))
+        erasure.erase(school.store, school.id, "biology", "secret-essay")
     stored = everything_stored(school.store)
     assert (b"pupil-" in stored, b"secret-essay" in stored) == (False, False)
     assert {row["id"] for row in rows_by_table(school.store)["analyses"]} == {
@@ -69,13 +69,13 @@ def test_an_erased_assignment_or_course_leaves_no_row_or_byte(school, other, sco
 def test_a_mistyped_course_does_not_look_erased(school):
     school.analysed()
     with pytest.raises(NotFoundError):
-        school.write(erasure.erase_course, school.id, "Biology")
+        erasure.erase(school.store, school.id, "Biology")
 
 
 def test_an_erased_student_leaves_no_trace_and_the_class_gets_a_new_report(school):
     current, unnamed = use_everything(school), school.analysed(CLASS, assignment=None)
     school.write(tenants.set_defaults, school.id, {"roster": [{"id": ADA, "name": "Ada Quill"}]})
-    erased = school.write(erasure.erase_student, school.id, ADA)
+    erased = erase_student(school.store, school.id, ADA)
 
     assert (erased.deleted, {analysis.id for analysis in erased.refitted}) == (1, {current.id, unnamed.id})
     stored = everything_stored(school.store)
@@ -90,7 +90,7 @@ def test_an_erased_student_leaves_no_trace_and_the_class_gets_a_new_report(schoo
 def test_a_fit_under_way_cannot_bring_an_erased_student_back(school):
     school.submit(CLASS)
     running = school.claim()
-    school.write(erasure.erase_student, school.id, ADA)
+    erase_student(school.store, school.id, ADA)
     with pytest.raises(LeaseLostError):
         school.complete(running)
 
@@ -99,15 +99,15 @@ def test_erasing_a_student_spares_namesakes_elsewhere(school, other):
     inside = school.analysed(CLASS)
     spared = [(school, school.analysed(CLASS, course="physics")), (other, other.analysed(CLASS))]
     spared.append((school, school.analysed(review_set(12, "PUPIL-"), assignment="hw2")))
-    erased = school.write(erasure.erase_student, school.id, ADA, "biology")
+    erased = erase_student(school.store, school.id, ADA, "biology")
     assert [analysis.id for analysis in erased.refitted] == [inside.id]
     assert {tenant.fresh(analysis).status for tenant, analysis in spared} == {"succeeded"}
 
 
 def test_a_class_too_small_to_refit_is_deleted(school):
     school.analysed(review_set(4))
-    school.write(erasure.erase_student, school.id, "s000")
-    assert school.write(erasure.erase_student, school.id, "s001") == erasure.Erased(1, [])
+    erase_student(school.store, school.id, "s000")
+    assert erase_student(school.store, school.id, "s001") == Erased(1, [])
 
 
 def test_retention_erases_what_is_finished_and_old_by_the_shorter_period(school, other):

@@ -8,11 +8,12 @@ from worker.store.errors import ConflictError
 
 
 def post(session, tenant_id, key, fingerprint):
-    answer = receipts.first_answer(session, tenant_id, key, fingerprint)
+    request = receipts.RequestKey(key, fingerprint)
+    answer = receipts.first_answer(session, tenant_id, request)
     if answer is None:
         analysis = submissions.submit(session, tenant_id, submissions.pack(review_set()), source="api")
         answer = {"id": analysis.id}
-        receipts.keep_answer(session, tenant_id, key, fingerprint, answer, [analysis])
+        receipts.keep_answer(session, tenant_id, request, answer, [analysis])
     return answer
 
 

@@ -1,0 +1,287 @@
+"""Events: a review system's word on one review or assignment, as it happens."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from marshmallow import ValidationError, fields
+
+from schemas import limits
+from schemas.errors import InputError
+from schemas.option_fields import TABLE_COLUMNS, IdField
+from schemas.options import OptionsSchema, load_options
+from schemas.reading.building.entries import CALIBRATION, PEER, UNSTATED
+from schemas.reading.building.entry_parsing import read_roles
+from schemas.reading.cells import as_text, clean, is_missing, quoted
+from schemas.reading.formats.json_body import body_options, unwrap
+from schemas.reading.grid import decode
+from schemas.reading.json_text import parse_json
+from schemas.reading.table import Table
+
+SUBMITTED, WITHDRAWN, UPDATED, CLOSED = EVENT_TYPES = (
+    "review.submitted",
+    "review.withdrawn",
+    "assignment.updated",
+    "assignment.closed",
+)
+REVIEW, WITHDRAWAL, OPTION = "review", "withdrawal", "option"
+MAX_EVENT_BYTES = 8 << 20
+
+_ID = IdField(allow_none=True)
+_MOMENT = fields.DateTime()
+_OPTION_FIELDS = OptionsSchema().fields
+_YEARS = range(1970, 9000)
+
+Row = dict[str, Any]
+
+
+class Subject(NamedTuple):
+    """Which review is meant. What is not given is ""."""
+
+    author: str = ""
+    reviewer: str = ""
+    review: str = ""
+    round: str = ""
+
+
+_NO_REVIEW = Subject()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One review, withdrawal or option. A later entry with the same key takes its place."""
+
+    kind: str
+    key: str
+    content: Any = None
+    subject: Subject = _NO_REVIEW
+
+    @classmethod
+    def of(
+        cls, kind: str, identity: Sequence[Any], content: Any = None, subject: Subject = _NO_REVIEW
+    ) -> "Entry":
+        return cls(kind, sha256(json.dumps([kind, *identity]).encode()).hexdigest()[:32], content, subject)
+
+
+@dataclass(frozen=True)
+class Event:
+    type: str
+    course: str
+    assignment: str
+    happened_at: datetime | None
+    entries: Sequence[Entry] = ()
+    sets_due_at: bool = False
+    due_at: datetime | None = None
+
+
+def is_event(content: bytes) -> bool:
+    """Whether a webhook's body is an event. Any other is an export, even under `type` and `data`."""
+    if not any(name.encode() in content for name in EVENT_TYPES):
+        return False
+    try:
+        document = parse_json(decode(content))
+    except InputError:
+        return content.lstrip().startswith(b"{")  # to be refused as malformed
+    if not isinstance(document, dict) or document.get("type") not in EVENT_TYPES:
+        return False
+    # A system may well send the whole export with its word that the assignment has closed.
+    return document["type"] not in (UPDATED, CLOSED) or not {"reviews", "file"} & unwrap(document).keys()
+
+
+def read_event(content: bytes, message_id: str | None, default_course: str | None = None) -> Event:
+    """Raises InputError. `message_id` is what the sender calls this event, however often it is sent."""
+    limits.enforce(len(content), MAX_EVENT_BYTES, "bytes in an event", "Send fewer reviews in each.")
+    document = parse_json(decode(content))
+    if not isinstance(document, dict) or document.get("type") not in EVENT_TYPES:
+        raise _invalid("The event's `type` is missing or unknown.", f"Use one of {', '.join(EVENT_TYPES)}.")
+    kind, data = document["type"], document.get("data")
+    if not isinstance(data, dict):
+        raise _invalid("The event has no `data` object.", "Name the course and the assignment in it.")
+    course, assignment = _id(data, "course") or default_course, _id(data, "assignment")
+    if not (course and assignment):
+        raise _invalid(
+            "The event does not say where it belongs.", "Give `course` and `assignment` in `data`."
+        )
+    if data.get("file") is not None or (data.get("reviews") is not None and kind != SUBMITTED):
+        raise _invalid(f"An event of the type {kind} takes no export.", f"Send `reviews` as {SUBMITTED}.")
+    entries: Sequence[Entry] = ()
+    if kind == SUBMITTED:
+        entries = _reviews(data, {"course": course, "assignment": assignment}, message_id)
+    elif kind == WITHDRAWN:
+        entries = [_withdrawal(data)]
+    # Beside a review, `round` says which draft it is of, and not which one to analyse.
+    not_options = ("course", "assignment", *(Subject._fields if entries else ()))
+    given = body_options({name: value for name, value in data.items() if name not in not_options})
+    for name in data.keys() - {"due_at"}:
+        if name.lower().startswith("due"):  # overlooked, it would leave the assignment open for ever
+            raise _invalid(f"{quoted(name)} is not an option.", "Call it 'due_at'.")
+    entries = [*entries, *_options(given)]
+    happened_at = _moment(document, "timestamp")
+    return Event(kind, course, assignment, happened_at, entries, "due_at" in data, _moment(data, "due_at"))
+
+
+def option_entry(name: str, value: Any = None) -> Entry:
+    """None clears the option."""
+    return Entry.of(OPTION, [name], {name: value})
+
+
+def _options(given: Row) -> list[Entry]:
+    loaded = load_options(given)
+    return [
+        option_entry(name, None if value in (None, "") else _OPTION_FIELDS[name].serialize(name, loaded))
+        for name, value in given.items()
+    ]
+
+
+def _reviews(data: Row, place: dict[str, str], message_id: str | None) -> list[Entry]:
+    rows = data.get("reviews")
+    if not (isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)):
+        raise _invalid(
+            "`reviews` must be a list of rows.", "Give each as an object with an author and a score or rank."
+        )
+    shared = {name: data[name] for name in Subject._fields if data.get(name) is not None}
+    grouped: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
+    for number, row in enumerate(rows, 1):
+        try:
+            complete = _checked(
+                shared | {name: cell for name, cell in row.items() if cell is not None or name not in shared},
+                place,
+            )
+            grouped[_identity(complete, message_id)].append(complete)
+        except InputError as error:
+            error.row = number
+            raise
+    return [Entry.of(REVIEW, identity, rows, _subject(rows[0])) for identity, rows in grouped.items()]
+
+
+def _checked(row: Row, place: dict[str, str]) -> Row:
+    for name, cell in row.items():
+        if isinstance(cell, dict | list) and name in TABLE_COLUMNS:
+            raise _invalid("This is a list or an object.", "Give one value, in a row of its own.", name)
+    for name, expected in place.items():
+        if _id(row, name) not in ("", expected):
+            raise _invalid(
+                f"This row is of another {name} than its event.", "Send it in an event of its own.", name
+            )
+    _id(row, "criterion")
+    return {
+        name: cell for name, cell in row.items() if name not in place and not isinstance(cell, dict | list)
+    }
+
+
+def _identity(row: Row, message_id: str | None) -> tuple[Any, ...]:
+    """The same for the rows that an export would make one review of."""
+    author, reviewer, review, round = _subject(row)
+    role = _role(clean(as_text(row.get("role"))))
+    if not author and role != CALIBRATION:
+        raise InputError(
+            "This row has no author.",
+            fix="Say whose work was judged.",
+            code="missing_author",
+            column="author",
+        )
+    if reviewer:
+        has_several = role == CALIBRATION or row.get("rank") is not None
+        return round, author, reviewer, review if has_several else "", role == CALIBRATION
+    if review or role not in (UNSTATED, PEER):
+        return round, author, "", review, PEER if role == UNSTATED else role
+    if message_id is None:
+        raise _invalid(
+            "This review has neither a reviewer nor an id, so a repeat of it would count twice.",
+            "Give it a `review` id, or send the event with an Idempotency-Key.",
+            "review",
+        )
+    return round, author, message_id
+
+
+@lru_cache(maxsize=64)
+def _role(text: str) -> int:
+    return int(read_roles(Table.of(["role"], [(0, [text])]))[0]) if text else UNSTATED
+
+
+def _withdrawal(data: Row) -> Entry:
+    subject = _subject(data)
+    if not (subject.review or (subject.author and subject.reviewer)):
+        raise _invalid(
+            "The event does not say which review to withdraw.", "Give `author` and `reviewer`, or `review`."
+        )
+    return Entry.of(WITHDRAWAL, subject, None, subject)
+
+
+def _subject(row: Row) -> Subject:
+    author, reviewer, review, round = (_id(row, name) for name in Subject._fields)
+    is_hidden = reviewer.lower() == "anonymous" or (not reviewer.isalpha() and is_missing(reviewer))
+    return Subject(author, "" if is_hidden else reviewer, review, round)
+
+
+def _id(row: Row, name: str) -> str:
+    try:
+        return _ID.deserialize(row.get(name)) or ""
+    except ValidationError as error:
+        raise _invalid(f"`{name}` is not valid.", " ".join(map(str, error.messages)), name) from error
+
+
+def _moment(holder: Row, name: str) -> datetime | None:
+    if (given := holder.get(name)) is None:
+        return None
+    try:
+        is_seconds = isinstance(given, int | float) and not isinstance(given, bool)
+        moment: datetime = datetime.fromtimestamp(given, UTC) if is_seconds else _MOMENT.deserialize(given)
+        if moment.year in _YEARS:
+            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValidationError, ValueError, OverflowError, OSError):
+        pass
+    raise _invalid(f"`{name}` is not a time: {quoted(as_text(given))}.", "Write it as 2027-03-01T17:00:00Z.")
+
+
+def _invalid(problem: str, fix: str, column: str | None = None) -> InputError:
+    return InputError(problem, fix=fix, code="invalid_event", column=column)
+
+
+class Dated(NamedTuple):
+    """A collected review or withdrawal."""
+
+    subject: Subject
+    when: tuple[datetime, int]  # its event's time, then that event's place in the order of arrival
+    rows: list[Row]
+
+
+def standing_reviews(reviews: Iterable[Dated], withdrawals: Iterable[Dated]) -> list[Dated]:
+    """Those that no later event has taken back, in an order that their arrival has no part in."""
+    reviews = list(reviews)
+    withdrawn_at = {withdrawal.subject: withdrawal.when for withdrawal in withdrawals}
+    shapes = {tuple(map(bool, subject)) for subject in withdrawn_at}
+    ranked_anew_at = _whole_rankings(reviews)
+
+    def stands(review: Dated) -> bool:
+        named_as = (
+            Subject(*(id_ * is_given for id_, is_given in zip(review.subject, shape, strict=True)))
+            for shape in shapes
+        )
+        ends = [withdrawn_at.get(subject) for subject in named_as if tuple(map(bool, subject)) in shapes]
+        ends.append(ranked_anew_at.get(_ranking(review)))
+        return all(end is None or end <= review.when for end in ends)
+
+    return sorted(filter(stands, reviews), key=lambda review: (review.subject, json.dumps(review.rows)))
+
+
+def _whole_rankings(reviews: Sequence[Dated]) -> dict[Subject | None, tuple[datetime, int]]:
+    """When each ranking last came as two places or more in one event, which replace all its earlier ones."""
+    latest: dict[Subject | None, tuple[datetime, int]] = {}
+    seen = set()
+    for review in reviews:
+        if ranking := _ranking(review):
+            if (ranking, review.when) in seen:
+                latest[ranking] = max(review.when, latest.get(ranking, review.when))
+            seen.add((ranking, review.when))
+    return latest
+
+
+def _ranking(review: Dated) -> Subject | None:
+    is_place = any(row.get("rank") is not None for row in review.rows)
+    return review.subject._replace(author="") if is_place else None

@@ -1,7 +1,8 @@
 """The instructor's table of criteria."""
 
 from schemas.report.document import Report
-from service.pages.columns import Column, estimate_cells, filled, interval_cells, values_of
+from service.pages import wording
+from service.pages.columns import Column, filled, values_of
 from service.pages.overview import scale_decimals
 from service.pages.people import Entry
 from service.pages.plots import Bar, histogram
@@ -24,36 +25,43 @@ def criteria_columns(report: Report) -> list[Column]:
     decimals = max(map(scale_decimals, report["rubric"]), default=1)
     return filled(
         Column(
-            "Average",
-            "The score of the average submission.",
-            estimate_cells(values_of(criteria, "class_mean"), decimals),
+            "Average", values_of(criteria, "class_mean"), "The score of the average submission.", decimals
         ),
         Column(
             "Reliability",
+            values_of(criteria, "reliability"),
             "From 0 to 1: how well the reviews received tell submissions apart.",
-            estimate_cells(values_of(criteria, "reliability")),
         ),
         Column(
             "Agreement",
+            values_of(criteria, "agreement"),
             "From 0 to 1: the correlation between two reviewers of the same work.",
-            estimate_cells(values_of(criteria, "agreement")),
         ),
         Column(
             "Difficulty",
+            values_of(criteria, "difficulty"),
             "The points by which the average submission falls short of the top score.",
-            estimate_cells(values_of(criteria, "difficulty"), decimals),
-            minor=True,
-        ),
-        Column(
-            "Reviews needed",
-            "The reviews per submission that would give a reliability of 0.8; 100 means 100 or more.",
-            interval_cells(values_of(criteria, "reviews_needed")),
+            decimals,
             minor=True,
         ),
         Column(
             "Grade weight",
+            # Goldin and Ashley's slopes answer the same question, and a page gives one answer.
+            () if report["goldin"] else values_of(criteria, "grade_weight"),
             "The points of your own grade that go with one more point on this criterion.",
-            estimate_cells(values_of(criteria, "grade_weight"), signed=True),
+            signed=True,
             minor=True,
         ),
+    )
+
+
+def with_more_reviews(report: Report) -> str:
+    """What further reviews would buy; empty where that is unknown."""
+    quality = report["rubric_quality"] or {}
+    more = [wording.number(each["mean"]) for each in quality.get("reliability_with_more", ()) if each]
+    if not (more and quality["reliability"]):
+        return ""
+    return (
+        "One, two or three more reviews of each submission would take the total's reliability from "
+        f"{wording.number(quality['reliability']['mean'])} to {', '.join(more[:-1])} or {more[-1]}."
     )

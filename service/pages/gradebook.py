@@ -7,6 +7,7 @@ from service.pages.lms_files import GradeColumn, lms_csv, lms_identity
 from service.pages.overview import assignment_name
 from service.pages.people import Entry, people_of
 from service.pages.tables import PERSON, Row, copied, rows_csv, spread
+from service.pages.wording import rounded
 from worker.analysis.final_grades import ClassReviewing, GradeRange, grade_parts, grade_range
 
 GRADE_DECIMALS = 2
@@ -85,7 +86,7 @@ def in_gradebook_points(grade: Entry | None, scale: GradeRange | None, out_of: f
         return None
     # A small maximum needs more decimals to keep the percentage.
     decimals = GRADE_DECIMALS if out_of >= min(scale.top, 10) else 2 * GRADE_DECIMALS
-    return {end: round(scale.share(value) * out_of, decimals) for end, value in grade.items()}
+    return {end: rounded(scale.share(value) * out_of, decimals) for end, value in grade.items()}
 
 
 def _require_parts(report: Report, parts: Entry) -> None:

@@ -7,10 +7,10 @@ from markupsafe import Markup
 
 from schemas.report.document import Report
 from service.pages import overview
-from service.pages.criteria_table import correlated, criteria_columns, score_bars
+from service.pages.criteria_table import correlated, criteria_columns, score_bars, with_more_reviews
 from service.pages.layout import NO_SLOTS, NO_TOOLBAR, Slots, page_templates
-from service.pages.people import concerned_by, directory_of
-from service.pages.plots import scatter
+from service.pages.people import concerned_by, directory_of, web_address
+from service.pages.plots import scatter, share_bars
 from service.pages.ranking_table import ANSWER_CODES, leaders_of, ranking_columns
 from service.pages.reviewer_table import reviewer_listing, self_assessments
 from service.pages.student_table import student_listing
@@ -41,7 +41,10 @@ def render_instructor_page(
             ranked=ranked,
             directory=directory,
             concerned_by=partial(concerned_by, directory=directory),
-            students=student_listing(report, directory),
+            students=student_listing(report, directory, slots.values),
+            web_address=web_address,
+            share_bars=share_bars,
+            with_more_reviews=with_more_reviews(report),
             reviewers=reviewer_listing(report, directory),
             itemised=overview.itemised_criteria(report),
             criteria_columns=criteria_columns(report),

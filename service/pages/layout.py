@@ -16,6 +16,7 @@ from service.pages.people import Entry
 
 NO_TOOLBAR = Markup()
 _STYLESHEETS = ("page.css", "tables.css", "plots.css", "report.css")
+_SCRIPTS = ("cells.js", "details.js", "listing.js", "page.js")
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def _hash_source(text: str) -> str:
 def _embedded_policy(extra_styles: Iterable[str] = (), extra_scripts: Iterable[str] = ()) -> str:
     """The part that holds for every page, so that it can travel inside a saved file."""
     styles = " ".join(map(_hash_source, (_assets(*_STYLESHEETS), *extra_styles)))
-    scripts = " ".join(map(_hash_source, (_assets("page.js"), *extra_scripts)))
+    scripts = " ".join(map(_hash_source, (_assets(*_SCRIPTS), *extra_scripts)))
     return f"default-src 'none'; style-src {styles}; script-src {scripts}; img-src data:; base-uri 'none'"
 
 
@@ -84,7 +85,7 @@ def page_templates(*packages: str) -> Environment:
     )
     templates.globals.update(
         stylesheet=_assets(*_STYLESHEETS),
-        script=_assets("page.js"),
+        script=_assets(*_SCRIPTS),
         policy=_embedded_policy(),
         slots=NO_SLOTS,
         made_at=None,

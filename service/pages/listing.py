@@ -1,23 +1,65 @@
 """A sortable, searchable table of people, each with details on demand."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from itertools import accumulate
+from typing import Any, Literal
 
-from service.pages.columns import Column
+import orjson
+from markupsafe import Markup
 
-Details = dict[str, list[list[str]]]  # rows of text for each `data-part` of the listing's template
+from service.pages.columns import Cell, Column
+from service.pages.people import Mention
+
+ROWS_WITHOUT_SCRIPT = 500
+
+Tag = tuple[str, str]  # severity and label
 
 
-class Row(NamedTuple):
-    anchor: str
-    name: str
-    also: str  # what else a search finds it by
-    tags: Sequence[tuple[str, str]]  # severity and label
-    details: Details
+@dataclass(frozen=True)
+class Part:
+    """A piece of each person's details. Facts and steps take a line per column, and skip unknown values."""
+
+    kind: Literal["facts", "steps", "table"]
+    caption: str
+    columns: Sequence[Column]
+    starts: Sequence[int] | None = None  # of a table: where each person's rows begin, and the last's end
+    fills: Mapping[str, Sequence[Any]] | None = None  # by row, for the caller's `review` pattern
+
+
+def table_part(
+    caption: str,
+    columns: Sequence[Column],
+    rows_by_person: Sequence[Sequence[Any]],
+    fills: Mapping[str, Sequence[Any]] | None = None,
+) -> Part:
+    return Part("table", caption, columns, [0, *accumulate(map(len, rows_by_person))], fills)
 
 
 @dataclass(frozen=True)
 class Listing:
-    rows: Sequence[Row]
+    noun: str
+    ids: Sequence[str]
+    people: Sequence[Mention]
+    also: Sequence[str]  # what else a search finds each by
+    tags: Sequence[Sequence[Tag]]
     columns: Sequence[Column]
+    parts: Sequence[Part]
+    urls: Sequence[str | None] = ()
+    fills: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # for the caller's `student` pattern
+
+    @property
+    def written_rows(self) -> range:
+        return range(min(len(self.ids), ROWS_WITHOUT_SCRIPT))
+
+    @property
+    def json(self) -> Markup:
+        """For page.js, safe inside a script element."""
+        content = orjson.dumps(self, _plain, orjson.OPT_PASSTHROUGH_DATACLASS)
+        return Markup(content.replace(b"<", rb"\u003c").decode())
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Cell | Mention):
+        return tuple(value)
+    return {each.name: getattr(value, each.name) for each in fields(value)}

@@ -16,6 +16,13 @@ _LMS_FORMATS = ("canvas", "moodle")
 _CANVAS_KEYWORDS = re.compile(r"(?:Current|Final|Override) (?:Score|Points|Grade)|Points Possible")
 
 
+class _NoGrade:
+    """Moodle's sign for it. Not a str, which would be guarded as the start of a formula."""
+
+    def __str__(self) -> str:
+        return "-"
+
+
 class GradeColumn(NamedTuple):
     title: str
     out_of: float
@@ -92,5 +99,7 @@ def _moodle_lines(people: Sequence[Identity], columns: Sequence[GradeColumn]) ->
     titles = [f"{column.title} (Peerlens, out of {column.out_of:g})" for column in columns]
     lines: list[list[object]] = [[*ids, "Full name", *titles]]
     for person, own_ids in zip(people, zip(*ids.values(), strict=True), strict=True):
-        lines.append([*own_ids, person.name, *(column.grades.get(person.id, "-") for column in columns)])
+        lines.append(
+            [*own_ids, person.name, *(column.grades.get(person.id, _NoGrade()) for column in columns)]
+        )
     return lines

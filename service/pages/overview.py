@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from schemas.findings import count_of
 from schemas.report.document import Report
+from schemas.report.gradebook import HIGHEST_FACTOR, LOWEST_FACTOR
 from service.pages import wording
 from service.pages.people import Entry
 
 OPENING_FINDINGS = 5
-_NEXT_STEPS = ("read_first", "no_grades")  # notes that say which submissions to grade
+_ON_READING = ("read_first", "enough_read", "no_grades")  # they say which submissions to grade
 SEVERITY_LABELS = {"action": "Look first", "warning": "Caution", "info": "Note"}
 NOT_CONVERGED = "The model did not converge. Do not use these estimates for grades."
 
@@ -66,20 +67,42 @@ def size_of(report: Report) -> str:
     return f"{count_of(submitted, 'submission')}, {count_of(received, noun)}"
 
 
+def reading_findings(report: Report) -> list[Entry]:
+    """They head the one list of what to read."""
+    return [finding for finding in report["findings"] if finding["code"] in _ON_READING]
+
+
+def other_findings(report: Report) -> list[Entry]:
+    return [finding for finding in report["findings"] if finding["code"] not in _ON_READING]
+
+
 def split_findings(report: Report) -> tuple[list[Entry], list[Entry]]:
     """The few findings to open with, and the rest. One that calls for action is never put away."""
-    findings = report["findings"]
+    findings = other_findings(report)
     urgent, warnings, notes = (
         [finding for finding in findings if finding["severity"] == severity] for severity in SEVERITY_LABELS
     )
-    others = [note for note in notes if note["code"] not in _NEXT_STEPS]
-    pressing = [note for note in notes if note["code"] in _NEXT_STEPS] + warnings
     room = max(OPENING_FINDINGS - len(urgent), 0)
-    return urgent + pressing[:room], pressing[room:] + others
+    return urgent + warnings[:room], warnings[room:] + notes
+
+
+def readings(report: Report) -> list[tuple[Entry, str]]:
+    """Each submission to read, with the reason."""
+    students = {student["id"]: student for student in report["students"]}
+    chosen = report["grading"]["read_first"] if report["grading"] else ()
+    return [(students[reading["student"]], reading["message"]) for reading in chosen]
 
 
 def headlines(report: Report) -> list[Headline]:
-    parts = (_supported_model, _grades, _reliability, _instructor_agreement, _self_bias, _completion)
+    parts = (
+        _supported_model,
+        _grades,
+        _final_grade,
+        _reliability,
+        _instructor_agreement,
+        _self_bias,
+        _completion,
+    )
     return [headline for part in parts for headline in part(report)]
 
 
@@ -99,8 +122,14 @@ def _grades(report: Report) -> Iterator[Headline]:
     sources = {student["grade_source"] for student in report["students"]}
     if "instructor" in sources and sources <= {"instructor", "none"}:
         yield Headline("Grades", "Your own", f"Every grade is one that you gave, on a scale of {scale}.")
+    elif "team" in sources:
+        meaning = (
+            f"Your mark for the team times each member's contribution, kept from {LOWEST_FACTOR} to "
+            f"{HIGHEST_FACTOR}, on a scale of {scale}."
+        )
+        yield Headline("Grades", "From teams' marks", meaning)
     elif grading["calibrated"]:
-        given = count_of(grading["instructor_grades"], "grade")
+        given = count_of(grading["instructor_grades"] - len(grading.get("marks_set_aside", ())), "mark")
         meaning = (
             f"Matched to the {given} that you gave, on a scale of {scale}. "
             f"The rest are typically {points} points from what you would give."
@@ -109,9 +138,17 @@ def _grades(report: Report) -> Iterator[Headline]:
     else:
         meaning = (
             f"From the peers alone, on a scale of {scale}, and perhaps {points} points from what you would "
-            "give. Grade a few yourself to match your standard."
+            "give."
         )
         yield Headline("Grades", "Uncalibrated", meaning)
+
+
+def _final_grade(report: Report) -> Iterator[Headline]:
+    out_of, weights = report["gradebook"]["out_of"], report["gradebook"]["weights"]
+    if report["grading"] and (out_of or weights["work"] < 100):
+        parts = ", ".join(f"{name} {weight:.3g}%" for name, weight in weights.items() if weight)
+        figure = f"Out of {wording.plain(out_of)}" if out_of else "Weighted"
+        yield Headline("Final grade", figure, f"{parts.capitalize()}.")
 
 
 def _reliability(report: Report) -> Iterator[Headline]:

@@ -66,3 +66,16 @@ def concerned_by(finding: Entry, directory: Directory) -> dict[str, list[Mention
         for kind, mentions in directory.items()
         if finding.get(kind)
     }
+
+
+def search_terms(entry: Entry) -> str:
+    """What finds a row, besides its name."""
+    own = " ".join(filter(None, map(entry.get, ("id", "email", "sis_id", "login", "section", "team"))))
+    members = entry.get("members")
+    return " ".join([own, *(f"{name_of(each)} {search_terms(each)}" for each in members)]) if members else own
+
+
+def web_address(student: Entry) -> str | None:
+    """The submission's address, unless following it could run a script."""
+    url: str | None = student["url"]
+    return url if url and url.lower().startswith(("https://", "http://")) else None

@@ -84,12 +84,17 @@ def histogram(counts: Mapping[float, int]) -> list[Bar]:
 @dataclass(frozen=True)
 class IntervalPlot:
     axis: Axis
-    intervals: list[Interval | None]
+    estimates: Sequence[Entry | None]
+    marks: Sequence[float | None]
+
+    def at(self, row: int) -> Interval | None:
+        return self.axis.interval(self.estimates[row], self.marks[row])
 
     @property
     def spread(self) -> list[Bar]:
         """Where the means lie along the axis: the whole class, of which a page shows only a part."""
-        bins = Counter(min(int(each.mean * _BINS / 100), _BINS - 1) for each in self.intervals if each)
+        low, width = self.axis.low, (self.axis.high - self.axis.low) / _BINS
+        bins = Counter(min(int((each["mean"] - low) / width), _BINS - 1) for each in self.estimates if each)
         return histogram({number: bins[number] for number in range(_BINS)})
 
 
@@ -99,7 +104,7 @@ def interval_plot(
     """Estimates on one axis, each beside a value to compare it with."""
     ends = [estimate[end] for estimate in estimates if estimate for end in ("low", "high")]
     axis = Axis.around([*ends, *(mark for mark in marks if mark is not None)], least_step)
-    return IntervalPlot(axis, [axis.interval(*pair) for pair in zip(estimates, marks, strict=True)])
+    return IntervalPlot(axis, estimates, marks)
 
 
 @dataclass(frozen=True)
@@ -115,3 +120,33 @@ def scatter(points: Sequence[tuple[float, float]], lowest_is_best: bool) -> Scat
     dots = Counter((round(axis.at(x)), round(100 - axis.at(y))) for x, y in points)
     # Dots are translucent; more than four on one spot would add only weight to the page.
     return Scatter(axis, [dot for dot, count in dots.items() for _ in range(min(count, 4))])
+
+
+class Share(NamedTuple):
+    label: str
+    middle: float
+    bar: Bar
+    expected: Interval | None  # from the top down
+
+
+def share_bars(shares: Sequence[Entry]) -> list[Share]:
+    """A bar for each share seen in the class, with the range that the model expects of it."""
+    tallest = max(max(each["observed"], (each["expected"] or {}).get("high", 0)) for each in shares) or 1
+    axis, width = Axis(tallest, 0, tallest), 100 / len(shares)
+    return [
+        Share(
+            each["label"],
+            round((index + 0.5) * width, 1),
+            Bar(round((index + 0.1) * width, 1), round(0.8 * width, 1), 100 - axis.at(each["observed"])),
+            axis.interval(each["expected"], None),
+        )
+        for index, each in enumerate(shares)
+    ]
+
+
+def line_points(percents: Sequence[float | None]) -> str:
+    """For an SVG polyline in a box of 100 by 100, evenly spaced and skipping what is unknown."""
+    step = 100 / max(len(percents) - 1, 1)
+    return " ".join(
+        f"{index * step:.0f},{100 - value:.0f}" for index, value in enumerate(percents) if value is not None
+    )

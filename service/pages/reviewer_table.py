@@ -1,15 +1,16 @@
 """The instructor's table of reviewers, and their self-assessments against the peers' view."""
 
-from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from schemas.report.document import Report
 from service.pages import wording
-from service.pages.columns import Cell, Column, estimate_cells, filled, number_cells, values_of
-from service.pages.listing import Listing, Row
+from service.pages.columns import Cell, Column, filled, values_of
+from service.pages.listing import Listing, Part, Tag
 from service.pages.overview import is_ranking, point_decimals
-from service.pages.people import Directory, Entry, name_of
+from service.pages.people import Directory, Entry, Mention, people_of, search_terms
 from service.pages.plots import interval_plot
+from service.pages.review_tables import given_part
 
 FLAG_LABELS = {
     "harsh": "Harsh",
@@ -21,115 +22,132 @@ FLAG_LABELS = {
 }
 
 
-def reviewer_listing(report: Report, directory: Directory) -> Listing:
-    """Flagged reviewers come first."""
-    reviewers = sorted(report["reviewers"], key=lambda reviewer: not reviewer["flags"])
-    given = _reviews_given(report)
-    rows = [
-        Row(
-            directory["reviewers"][reviewer["id"]].anchor,
-            name_of(reviewer),
-            reviewer["id"],
-            [("warning", FLAG_LABELS[flag["code"]]) for flag in reviewer["flags"]],
-            {"facts": _facts(report, reviewer, directory), "reviews": given[reviewer["id"]]},
+def flagged_first(reviewers: Sequence[Entry], field: str = "flags") -> list[Entry]:
+    """The largest flag leads."""
+    return sorted(
+        reviewers, key=lambda each: -max((flag.get("size") or 0 for flag in each[field]), default=-1)
+    )
+
+
+def flag_tags(flags: Sequence[Entry]) -> list[Tag]:
+    return [("warning", FLAG_LABELS[flag["code"]]) for flag in flags]
+
+
+def flag_facts(
+    flags_by_reviewer: Sequence[Sequence[Entry]], reviewers: Mapping[str, Mention]
+) -> list[Column]:
+    def told(flag: Entry) -> str:
+        partner = reviewers.get(flag["partner"])
+        return f"With {partner.name}: {flag['message']}" if partner else str(flag["message"])
+
+    return [
+        Column(
+            label,
+            [
+                " ".join(told(flag) for flag in flags if flag["code"] == code) if flags else None
+                for flags in flags_by_reviewer
+            ],
         )
-        for reviewer in reviewers
+        for code, label in FLAG_LABELS.items()
     ]
-    return Listing(rows, _columns(report, reviewers))
 
 
-def _columns(report: Report, reviewers: list[Entry]) -> list[Column]:
-    decimals, zeros = point_decimals(report), [0.0] * len(reviewers)
-    leniency, self_bias = values_of(reviewers, "leniency"), values_of(reviewers, "self_bias")
+def reviewer_listing(report: Report, directory: Directory) -> Listing:
+    reviewers = flagged_first(report["reviewers"])
+    people = {person["id"]: person for person, _ in people_of(report)}
+    ids, flags = values_of(reviewers, "id"), values_of(reviewers, "flags")
     unit = "Standard deviations of the class" if is_ranking(report) else "Points of the total"
+    columns = reviewer_columns(reviewers, unit, point_decimals(report))
+    facts = filled(
+        *flag_facts(flags, directory["reviewers"]),
+        Column("Id", ids),
+        *(column for column in columns if column.minor),
+        Column("Sample texts", [_samples(each["calibration"], report) for each in reviewers]),
+    )
+    return Listing(
+        "reviewer",
+        ids,
+        [directory["reviewers"][key] for key in ids],
+        [search_terms(people.get(reviewer["id"], reviewer)) for reviewer in reviewers],
+        [flag_tags(each) for each in flags],
+        columns,
+        [Part("facts", "", facts), given_part(report, reviewers, directory)],
+    )
+
+
+def reviewer_columns(reviewers: Sequence[Entry], unit: str, decimals: int) -> list[Column]:
+    zeros = [0.0] * len(reviewers)
+    leniency, self_bias = values_of(reviewers, "leniency"), values_of(reviewers, "self_bias")
     return filled(
         Column(
             "Leniency",
-            "Points of the total that they give above or below an average reviewer.",
-            estimate_cells(leniency, decimals, signed=True),
+            leniency,
+            f"{unit} that they give above or below an average reviewer.",
+            decimals,
+            signed=True,
             plot=interval_plot(leniency, zeros),
         ),
         Column(
             "Self-bias",
+            self_bias,
             f"{unit} that they add for their own work, beyond how they treat others'.",
-            estimate_cells(self_bias, decimals, signed=True),
+            decimals,
+            signed=True,
             plot=None if any(leniency) or not any(self_bias) else interval_plot(self_bias, zeros),
         ),
         Column(
             "Noise",
+            values_of(reviewers, "noise"),
             "How far their rankings stray from the class's, in standard deviations; lower is better.",
-            estimate_cells(values_of(reviewers, "noise")),
         ),
         Column(
             "Quality",
-            "From 0 to 1: how close their scores are to the work's worth.",
-            estimate_cells(values_of(reviewers, "review_quality")),
+            values_of(reviewers, "review_quality"),
+            "From 0 to 1: how close they came to the other reviewers of the same work, or to your mark.",
             minor=True,
         ),
         Column(
             "Consistency",
+            values_of(reviewers, "consistency"),
             "From 0 to 1: how closely their scores follow the work, leniency aside.",
-            estimate_cells(values_of(reviewers, "consistency")),
             minor=True,
         ),
         Column(
             "Helpfulness",
+            values_of(reviewers, "helpfulness"),
             "The authors' average rating of their reviews.",
-            number_cells(values_of(reviewers, "helpfulness"), wording.number),
             minor=True,
         ),
         Column(
             "Done",
+            [reviews_done(reviewer) for reviewer in reviewers],
             "The reviews that they gave, of those that the export lists for them.",
-            [Cell(reviewer["reviews_done"], _done(reviewer)) for reviewer in reviewers],
+            as_given=True,
             minor=any(leniency) or any(self_bias),
         ),
     )
 
 
-def _done(reviewer: Entry) -> str:
-    done, assigned = reviewer["reviews_done"], reviewer["reviews_assigned"]
-    return f"{done:,} of {assigned:,}" if done < assigned else f"{done:,}"
+def reviews_done(reviewer: Entry) -> Cell | int:
+    done: int = reviewer["reviews_done"]
+    assigned = reviewer["reviews_assigned"]
+    return Cell(done, f"{done:,} of {assigned:,}") if done < assigned else done
 
 
-def _facts(report: Report, reviewer: Entry, directory: Directory) -> list[list[str]]:
-    facts = []
-    for flag in reviewer["flags"]:
-        partner = directory["reviewers"].get(flag["partner"])
-        facts.append(
-            [FLAG_LABELS[flag["code"]] + (f" with {partner.name}" if partner else ""), flag["message"]]
-        )
-    facts += [["Id", reviewer["id"]], ["Reviews done", _done(reviewer)]]
-    for label, field in (("Quality", "review_quality"), ("Consistency", "consistency")):
-        facts += [[label, wording.estimate(reviewer[field])]] if reviewer[field] else []
-    if samples := reviewer["calibration"]:
-        offset = wording.number(samples["offset"], point_decimals(report), signed=True)
-        error = wording.number(samples["error"], point_decimals(report))
-        facts.append(
-            [
-                "Sample texts",
-                f"{samples['ratings']} rated; {offset} against the staff, typically {error} off.",
-            ]
-        )
-    return facts
-
-
-def _reviews_given(report: Report) -> dict[str, list[list[str]]]:
-    decimals = point_decimals(report)
-    given = defaultdict(list)
-    for student in report["students"]:
-        proficiency = wording.estimate(student["proficiency"], decimals)
-        for review in student["reviews"]:
-            given[review["reviewer"]].append([name_of(student), wording.plain(review["total"]), proficiency])
-    return given
+def _samples(samples: Entry | None, report: Report) -> str | None:
+    if not samples:
+        return None
+    offset = wording.number(samples["offset"], point_decimals(report), signed=True)
+    error = wording.number(samples["error"], point_decimals(report))
+    return f"{samples['ratings']} rated; {offset} against the staff, typically {error} off."
 
 
 def self_assessments(report: Report) -> list[tuple[float, float]]:
     """For each submission, what the peers gave it and what its authors did: totals, or places."""
-    pairs = []
+    pairs, ranked = [], is_ranking(report)
     for student in report["students"]:
         totals = [review["total"] for review in student["self_reviews"] if review["total"] is not None]
-        own = student["self_rank"] if is_ranking(report) else fmean(totals) if totals else None
+        own = student["self_rank"] if ranked else fmean(totals) if totals else None
         if own is not None and student["peer_mean"] is not None:
             pairs.append((student["peer_mean"], own))
     return pairs

@@ -1,161 +1,194 @@
 """The instructor's table of students, and what stands behind each number."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 
 from schemas.report.document import Report
 from service.pages import wording
-from service.pages.columns import Column, estimate_cells, filled, interval_cells, number_cells, values_of
-from service.pages.listing import Details, Listing, Row
-from service.pages.overview import is_ranking, itemised_criteria, point_decimals, scale_decimals, scale_text
-from service.pages.people import Directory, Entry, name_of
+from service.pages.arithmetic import final_grades, final_steps, has_own_final_grade, steps_by_hand
+from service.pages.columns import Cell, Column, filled, values_of, written
+from service.pages.gradebook import gradebook_maximum
+from service.pages.listing import Listing, Part, Tag
+from service.pages.overview import is_ranking, point_decimals, scale_decimals, scale_text
+from service.pages.people import Directory, Entry, name_of, search_terms, web_address
 from service.pages.plots import interval_plot
+from service.pages.review_tables import received_parts
+from worker.analysis.final_grades import ClassReviewing
 
 STATUS_LABELS = {
     "few_reviews": "Few reviews",
     "not_reviewed": "Not reviewed",
     "not_submitted": "Not submitted",
 }
-_GRADE_STEPS = {
-    "leniency": "Allowing for harsh or lenient reviewers",
-    "weighting": "Counting reliable reviews for more",
-    "shrinkage": "Allowing for the class's spread and thin evidence",
-    "calibration": "Matching your standard and scale",
-    "instructor": "Keeping the grade that you gave",
-}
+MARKED = ("instructor", "team")  # the sources of a grade that the peers' standing does not decide
+
+
+def peers_order(student: Entry) -> tuple[bool, float, float]:
+    proficiency = student["proficiency"]
+    return not proficiency, student["place"] or 0, -proficiency["mean"] if proficiency else 0
 
 
 def best_first(report: Report) -> list[Entry]:
-    def standing(student: Entry) -> tuple[bool, float, float]:
-        proficiency = student["proficiency"]
-        return not proficiency, student["place"] or 0, -proficiency["mean"] if proficiency else 0
-
-    return sorted(report["students"], key=standing)
+    """By grade, and by the peers' view where grades tie or are missing."""
+    return sorted(
+        sorted(report["students"], key=peers_order),
+        key=lambda student: -student["grade"]["mean"] if student["grade"] else float("inf"),
+    )
 
 
 def student_columns(report: Report, students: Sequence[Entry]) -> list[Column]:
     decimals, ranked = point_decimals(report), is_ranking(report)
-    proficiency, peer_mean = values_of(students, "proficiency"), values_of(students, "peer_mean")
-    grades = estimate_cells(values_of(students, "grade"), scale_decimals(report["grading"]))
+    contributions, proficiency = values_of(students, "contribution"), values_of(students, "proficiency")
+    in_teams = any(contributions)
+    # Otherwise it is a line of the grade's arithmetic, and would look like a second grade.
+    shows_proficiency = ranked or report["goldin"] or not report["grading"]
     return filled(
+        *_grade_columns(report, students, plotted=not (ranked or in_teams)),
         Column(
-            "Grade",
-            "The mark that you would probably give, or the one that you gave.",
-            [
-                cell._replace(note="yours") if student["grade_source"] == "instructor" else cell
-                for student, cell in zip(students, grades, strict=True)
-            ],
+            "Contribution",
+            contributions,
+            "Their part in the team's work, by their teammates' ratings; 1 is an equal share.",
+            plot=interval_plot(contributions, [1.0] * len(students)) if in_teams else None,
+        ),
+        Column("Team", values_of(students, "team"), "The team whose members rated them.", minor=True),
+        Column(
+            "Team's mark",
+            values_of(students, "team_mark"),
+            "Your mark for their team.",
+            as_given=True,
+            minor=True,
         ),
         Column(
             "Proficiency",
+            proficiency if shows_proficiency else (),
             "How far above or below the class the work stands, in standard deviations."
             if ranked
             else f"The total that an average peer would give, from {scale_text(report['total_scale'])}.",
-            estimate_cells(proficiency, decimals, signed=ranked),
-            plot=interval_plot(proficiency, [0.0] * len(students) if ranked else peer_mean),
+            decimals,
+            signed=ranked,
+            minor=not ranked and bool(report["grading"]),
+            plot=interval_plot(proficiency, [0.0] * len(students)) if ranked else None,
         ),
         Column(
             "Peers' mean place" if ranked else "Peer mean",
-            f"The plain average of the peers' {'ranks; 1 is best' if ranked else 'totals'}.",
-            number_cells(peer_mean, partial(wording.number, decimals=1 if ranked else decimals)),
+            values_of(students, "peer_mean"),
+            "The plain average of the peers' ranks; 1 is best."
+            if ranked
+            else f"The plain average of the peers' totals, from {scale_text(report['total_scale'])}.",
+            1 if ranked else decimals,
             minor=True,
         ),
         Column(
             "LMS grade",
+            values_of(students, "lms_grade"),
             "The grade that the system behind the export worked out, on its own scale.",
-            number_cells(values_of(students, "lms_grade"), wording.plain),
+            as_given=True,
             minor=True,
         ),
-        Column(
-            "Likely rank",
-            "The places in the class that the reviews leave open; 1 is best.",
-            interval_cells(values_of(students, "rank")),
-            minor=True,
-        ),
+        _rank_column(students),
         Column(
             "Reviews",
+            values_of(students, "review_count"),
             f"The peer {'ranks' if ranked else 'reviews'} received.",
-            number_cells(values_of(students, "review_count"), wording.plain),
+            as_given=True,
             minor=True,
         ),
     )
 
 
-def student_listing(report: Report, directory: Directory) -> Listing:
-    students = best_first(report)
+def _grade_columns(report: Report, students: Sequence[Entry], plotted: bool) -> list[Column]:
+    grading = report["grading"]
+    if not grading:
+        return []
+    grades, decimals = values_of(students, "grade"), scale_decimals(grading)
+    on_peers_scale = report["total_scale"] == {end: grading[end] for end in ("low", "high")}
+    marks = values_of(students, "peer_mean") if on_peers_scale else [None] * len(students)
+    shown = [
+        Cell(grade["mean"], wording.number(grade["mean"], decimals), "yours")
+        if grade and student["grade_source"] == "instructor"
+        else grade
+        for student, grade in zip(students, grades, strict=True)
+    ]
+    meaning = f"The mark that you would probably give, or the one that you gave, from {scale_text(grading)}."
+    columns = [
+        Column("Grade", shown, meaning, decimals, plot=interval_plot(grades, marks) if plotted else None)
+    ]
+    if has_own_final_grade(report):
+        finals = [final and final["mean"] for final in final_grades(report, students)]
+        meaning = f"What goes into the gradebook, out of {wording.plain(gradebook_maximum(report))}."
+        columns.insert(0, Column("Final grade", finals, meaning))
+    return columns
+
+
+def _rank_column(students: Sequence[Entry]) -> Column:
+    """Ratings within a team say nothing of a place in the class."""
+    return Column(
+        "Likely rank",
+        [None if each["grade_source"] in MARKED or each["team"] else each["rank"] for each in students],
+        "The places in the class that the reviews leave open; 1 is best. Blank where your mark decides.",
+        decimals=0,
+        ends_only=True,
+        minor=True,
+    )
+
+
+def student_listing(
+    report: Report, directory: Directory, values: Mapping[str, Mapping[str, str]] | None = None
+) -> Listing:
+    """`values` are those of Slots."""
+    students, values = best_first(report), values or {}
+    ids = values_of(students, "id")
     readings = (report["grading"] or {}).get("read_first") or ()
     reasons = {reading["student"]: reading["message"] for reading in readings}
-    rows = []
-    for student in students:
-        members = student["members"]
-        tags = [("warning", STATUS_LABELS[student["status"]])] if student["status"] in STATUS_LABELS else []
-        tags += [("info", "Worth reading")] if student["id"] in reasons else []
-        also = [person.get(key) for person in (student, *members) for key in ("id", "name", "email")]
-        details = {
-            "facts": _facts(student, reasons.get(student["id"])),
-            "steps": _grade_steps(student, scale_decimals(report["grading"])),
-            **_reviews(report, student, directory),
-        }
-        anchor = directory["students"][student["id"]].anchor
-        rows.append(Row(anchor, name_of(student), " ".join(filter(None, also)), tags, details))
-    return Listing(rows, student_columns(report, students))
+    steps = [Part("steps", "From there to the grade", steps_by_hand(report, students))]
+    if has_own_final_grade(report):
+        lines = final_steps(report, [(each, each) for each in students], ClassReviewing(report))
+        steps.append(Part("steps", "The final grade", lines))
+    received, *scores = received_parts(report, students, directory)
+    fills = {"mark": values_of(students, "instructor_grade"), "team": values_of(students, "team")}
+    for name in {name for own in values.values() for name in own}:
+        usual = fills.get(name, [None] * len(ids))
+        fills[name] = [values.get(key, {}).get(name, value) for key, value in zip(ids, usual, strict=True)]
+    return Listing(
+        "student",
+        ids,
+        [directory["students"][key] for key in ids],
+        [search_terms(student) for student in students],
+        _tags(report, students, reasons),
+        student_columns(report, students),
+        [_facts(students, reasons), received, *steps, *scores],
+        [web_address(student) for student in students],
+        fills,
+    )
 
 
-def _facts(student: Entry, reason_to_read: str | None) -> list[list[str]]:
-    facts = {
-        "Worth reading": reason_to_read,
-        "Id": student["id"],
-        "Members": ", ".join(map(name_of, student["members"])),
-        "Likely rank": student["rank"] and wording.interval(student["rank"], 0),
-        "Comparable within group": student["comparison_group"],
+def _tags(report: Report, students: Sequence[Entry], reasons: Mapping[str, str]) -> list[list[Tag]]:
+    low = {
+        key for each in report["findings"] if each["code"] == "low_contribution" for key in each["students"]
     }
-    for label, field, write in (
-        ("Chance of being first", "chance_first", wording.percent),
-        ("Chance of the top three", "chance_top_three", wording.percent),
-        ("Place they gave themselves", "self_rank", partial(wording.number, decimals=1)),
-    ):
-        facts[label] = None if student[field] is None else write(student[field])
-    return [[label, str(fact)] for label, fact in facts.items() if fact not in (None, "")]
-
-
-def _grade_steps(student: Entry, decimals: int) -> list[list[str]]:
-    """Each step is the change in the rounded running total, so that what is shown adds up."""
-    explanation = student["grade_explanation"]
-    if not explanation or explanation["peer_mean"] is None or not student["grade"]:
-        return []
-    changes = {label: explanation[step] for step, label in _GRADE_STEPS.items() if explanation.get(step)}
-    grade = student["grade"]["mean"]
-    total = grade - sum(changes.values())
-    steps = [["Plain mean of the peers' totals", wording.number(explanation["peer_mean"], decimals)]]
-    shown = round(explanation["peer_mean"], decimals)
-    for count, (label, change) in enumerate(changes.items(), start=1):
-        total = grade if count == len(changes) else total + change
-        steps.append([label, wording.number(round(total, decimals) - shown, decimals, signed=True)])
-        shown = round(total, decimals)
-    return [*steps, ["Grade", wording.number(grade, decimals)]]
-
-
-def _reviews(report: Report, student: Entry, directory: Directory) -> Details:
-    def row(review: Entry, unnamed: str, share: str) -> list[str]:
-        reviewer = directory["reviewers"].get(review["reviewer"])
-        label = " ".join(filter(None, (unnamed, review["review"])))
-        scores = [wording.plain(review["scores"].get(criterion["id"])) for criterion in rubric]
-        return [reviewer.name if reviewer else label, *scores, wording.plain(review["total"]), share]
-
-    rubric = itemised_criteria(report)
-    reviews = student["reviews"]
-    shares = (student["grade_explanation"] or {}).get("review_shares") or [None] * len(reviews)
-    rows = [
-        row(review, "Review", wording.percent(share)) for review, share in zip(reviews, shares, strict=True)
+    aside = (report["grading"] or {}).get("marks_set_aside") or ()
+    tagged = (
+        (low, ("action", "Low contribution")),
+        (reasons, ("info", "Worth reading")),
+        (set(aside), ("info", "Mark for them alone")),
+    )
+    return [
+        ([("warning", STATUS_LABELS[student["status"]])] if student["status"] in STATUS_LABELS else [])
+        + [tag for ids, tag in tagged if student["id"] in ids]
+        for student in students
     ]
-    for review in student["self_reviews"]:
-        name, *rest = row(review, "Author", "Not counted")
-        rows.append([f"{name} (self)", *rest])
-    if reviews and student["proficiency"]:
-        by_criterion = student["criteria"] or {}
-        estimates = [
-            wording.estimate(by_criterion.get(entry["id"]), scale_decimals(entry)) for entry in rubric
-        ]
-        total = wording.estimate(student["proficiency"], point_decimals(report))
-        rows.append(["Proficiency", *(text.replace(" (", "\n(") for text in (*estimates, total)), ""])
-    return {"reviews": rows}
+
+
+def _facts(students: Sequence[Entry], reasons: Mapping[str, str]) -> Part:
+    columns = filled(
+        Column("Worth reading", [reasons.get(student["id"]) for student in students]),
+        Column("Id", values_of(students, "id")),
+        Column("Email", values_of(students, "email")),
+        Column("Team", values_of(students, "team")),
+        Column("Members", [", ".join(map(name_of, student["members"])) for student in students]),
+        _rank_column(students),
+        Column("Comparable within group", values_of(students, "comparison_group"), as_given=True),
+        Column("Chance of being first", written(values_of(students, "chance_first"), wording.percent)),
+        Column("Chance of the top three", written(values_of(students, "chance_top_three"), wording.percent)),
+        Column("Place they gave themselves", values_of(students, "self_rank"), decimals=1),
+    )
+    return Part("facts", "", columns)

@@ -49,12 +49,16 @@ def decimals_for(span: float) -> int:
     return max(1, 2 - math.floor(math.log10(2 * span))) if span > 0 else 1
 
 
+def rounded(value: float, decimals: int) -> float:
+    """Halves go away from zero, as by hand and in page.js."""
+    return round(value + math.copysign(1e-9, value), decimals)
+
+
 def number(value: float | None, decimals: int = 2, signed: bool = False) -> str:
     if value is None:
         return UNKNOWN
-    if not signed and 0 < value < 999:  # nearly every number of a large class, at a third of the cost
-        return "%.*f" % (decimals, value)  # noqa: UP031
-    sign = "+" if signed and round(value, decimals) else "-"
+    value = rounded(value, decimals)
+    sign = "+" if signed and value else "-"
     return f"{value:{sign}z,.{decimals}f}".replace("-", MINUS)
 
 

@@ -1,10 +1,11 @@
 """Reports and pages as HTTP answers, and the headers that every answer carries."""
 
-import json
+import gc
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 
+import orjson
 from flask import Response, jsonify, request
 
 from schemas.report.document import Report
@@ -38,6 +39,19 @@ def html_page(html: str, status: int = 200) -> Response:
     return Response(html, status, {"Content-Security-Policy": content_security_policy()}, "text/html")
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A large report is a million objects with no cycle, and walking them would double an answer's time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
+@collector_paused()
 def report_response(
     report_bytes: bytes,
     report_format: str,
@@ -49,7 +63,7 @@ def report_response(
     """`report_format` is one of REPORT_FORMATS. Plain JSON goes out as it was stored, unparsed."""
     if report_format == "json" and not (out_of or weights):
         return Response(report_bytes, mimetype="application/json")
-    report = json.loads(report_bytes)
+    report = orjson.loads(report_bytes)
     if out_of or weights:
         report = with_final_grades(report, weights, out_of)
     if report_format == "json":

@@ -27,7 +27,7 @@ from worker.store.lti_results import (
     scores_of,
     sent_marks,
 )
-from worker.store.tables import Assignment
+from worker.store.tables import Analysis, Assignment
 
 ROWS_PER_WRITE = 500
 
@@ -35,6 +35,7 @@ _UNREADABLE = (
     "The LMS does not let Peerlens read the column, so it cannot tell what a teacher typed there. "
     "Its administrator can allow the service 'result.readonly'. Or send again and choose to overwrite."
 )
+_REPLACED = "Another report became the current one before these grades had all been sent."
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +43,12 @@ log = logging.getLogger(__name__)
 def send_due_transfers(store: Store) -> None:
     for transfer in claim_each_due(store, due_transfer, lease_transfer):
         with logging_ids(transfer_id=transfer.id), suppress(LeaseLostError):
-            error = _try_sending(store, transfer)
+            with store.reading() as session:
+                analysis = session.get(Analysis, transfer.analysis_id)
+            is_current = analysis is not None and analysis.is_current
+            error = _try_sending(store, transfer) if is_current else _REPLACED
             with store.writing() as session:
-                finish_transfer(session, transfer, error)
+                finish_transfer(session, transfer, error, retry=is_current)
 
 
 def _try_sending(store: Store, transfer: Transfer) -> str | None:

@@ -229,10 +229,12 @@ def record_scores(
     session.execute(scores.values(status=status, error=error))
 
 
-def finish_transfer(session: Session, claimed: Transfer, error: str | None = None) -> None:
+def finish_transfer(
+    session: Session, claimed: Transfer, error: str | None = None, *, retry: bool = True
+) -> None:
     """After an error the waiting scores are tried again, a few times. Raises LeaseLostError."""
     transfer = lock_if_held(session, claimed)
     transfer.lease, transfer.due_at, transfer.error = None, None, error
-    if error and transfer.failures < len(RETRY_SECONDS):
+    if error and retry and transfer.failures < len(RETRY_SECONDS):
         transfer.due_at = now() + timedelta(seconds=RETRY_SECONDS[transfer.failures])
         transfer.failures += 1

@@ -70,8 +70,9 @@ class Sender:
 
 
 @pytest.fixture
-def sender(store, course, platform, tenant):
+def sender(store, course, platform, tenant, finish):
     tenant.upload(course="5", assignment="Essay")
+    finish()
     return Sender(store, course, platform)
 
 
@@ -166,6 +167,16 @@ def test_a_column_that_may_not_be_read_is_overwritten_only_when_asked(sender, pl
     assert (sender.send({1: 6}), sender.cells()) == (["waiting"], [5])
     assert "result.readonly" in sender.transfer.error
     assert (sender.send({1: 6}, overwrite=True), sender.cells()) == (["posted"], [6])
+
+
+def test_retries_end_when_another_report_becomes_current(sender, platform, tenant, finish):
+    platform.locked = {"user-1"}
+    sender.send({1: 5})
+    platform.locked = set()
+    tenant.upload(course="5", assignment="Essay")
+    finish()
+    assert (sender.retry(), sender.cells(), sender.transfer.due_at) == (["waiting"], [], None)
+    assert "Another report" in sender.transfer.error
 
 
 def test_keys_that_moodle_cannot_fetch_are_named(sender, platform):

@@ -42,11 +42,12 @@ class WebhookSecretSchema(AnswerSchema):
 
 
 class TenantSchema(AnswerSchema):
-    NULLABLE = ("retention_days",)
+    NULLABLE = ("retention_days", "callback_disabled_at")
 
     tenant = text("The tenant's id, as in the webhook's URL.")
     name = text("Its name for people.")
     has_callback_url = boolean("Whether the operator has registered an address for callbacks.")
+    callback_disabled_at = moment("When that address answered 410, if it is still disabled.")
     retention_days = integer("How long it keeps analyses, unless the service's own period is shorter.")
     defaults = one(OptionsSchema, "The options of every export that does not give its own.")
     created_at = moment("When it was made.")

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import and_, exists, func, select, tuple_
+from sqlalchemy import and_, exists, func, select, tuple_, update
 from sqlalchemy.orm import aliased
 
 from worker.store.columns import NOW, matching, new_id, now
 from worker.store.database import BACKGROUND, Session
 from worker.store.errors import ConflictError, NotFoundError
-from worker.store.tables import ABANDONED, DELIVERED, PENDING, SUCCEEDED, Analysis, Delivery
-from worker.store.tenants import get_tenant
+from worker.store.leases import lock_if_held, take_lease
+from worker.store.tables import ABANDONED, DELIVERED, PENDING, SUCCEEDED, Analysis, Delivery, Tenant
+from worker.store.tenants import get_tenant, lock_tenant
 
 # The waits after each failed attempt: 76 hours in all.
 _MINUTE, _HOUR = 60, 3600
@@ -21,7 +22,6 @@ RETRY_SECONDS = (2, 5, 15, _MINUTE, 5 * _MINUTE, 30 * _MINUTE, *(h * _HOUR for h
 ATTEMPT_SECONDS = 15
 # So that one tenant's dead endpoint cannot occupy every sender.
 IN_FLIGHT_PER_TENANT = 4
-_GONE = 410
 
 _SENDING = aliased(Delivery)
 _SATURATED = (
@@ -39,6 +39,7 @@ class Attempt:
     status: int | None = None
     error: str | None = None  # None when it was accepted
     retry_after_seconds: float = 0
+    is_last: bool = False
 
 
 def announce(session: Session, analysis: Analysis) -> None:
@@ -66,6 +67,7 @@ def _describe(session: Session, analysis: Analysis) -> dict[str, Any]:
         "tenant": analysis.tenant_id,
         "course": analysis.course,
         "assignment": analysis.assignment,
+        "round": analysis.round,
         "status": analysis.status,
         "url": url,
     }
@@ -108,12 +110,14 @@ def list_deliveries(
 
 
 def replay_delivery(session: Session, tenant_id: str, delivery_id: str) -> Delivery:
-    """Sends it again at once, under the same id, with a fresh series of retries."""
+    """Sends it again at once, under the same id, with a fresh series of retries. Enables the address."""
+    tenant = lock_tenant(session, tenant_id)
     delivery = get_delivery(session, tenant_id, delivery_id)
-    if get_tenant(session, tenant_id).callback_url is None:
+    if tenant.callback_url is None:
         raise ConflictError(
             "The tenant has no callback address.", fix="Ask the operator to set one.", code="no_callback_url"
         )
+    tenant.callback_disabled_at = None
     delivery.status, delivery.attempts, delivery.due_at, delivery.lease = PENDING, 0, now(), None
     session.queues_to_wake.add(BACKGROUND)
     return delivery
@@ -127,22 +131,27 @@ def claim_delivery(session: Session) -> Delivery | None:
     query = select(Delivery).where(_DUE).order_by(Delivery.due_at).limit(1)
     delivery = session.scalar(query.with_for_update(skip_locked=True))
     if delivery is not None:
-        delivery.lease, delivery.attempted_at = new_id("lease"), now()
-        delivery.due_at = now() + timedelta(seconds=ATTEMPT_SECONDS + session.settings.lease_seconds)
+        delivery.due_at = take_lease(delivery, ATTEMPT_SECONDS + session.settings.lease_seconds)
+        delivery.attempted_at = now()
     return delivery
 
 
 def record_attempt(session: Session, claimed: Delivery, attempt: Attempt) -> None:
-    delivery = session.get(Delivery, claimed.id, with_for_update=True)
-    if delivery is None or delivery.lease != claimed.lease:
-        return
+    """Raises LeaseLostError."""
+    delivery = lock_if_held(session, claimed)
     delivery.attempts += 1
     delivery.lease, delivery.response_status, delivery.error = None, attempt.status, attempt.error
     if attempt.error is None:
         delivery.status, delivery.due_at = DELIVERED, None
-    elif attempt.status == _GONE or delivery.attempts > len(RETRY_SECONDS):
+    elif attempt.is_last or delivery.attempts > len(RETRY_SECONDS):
         delivery.status, delivery.due_at = ABANDONED, None
     else:
         wait = RETRY_SECONDS[delivery.attempts - 1] * random.uniform(1, 1.2)
         asked = min(attempt.retry_after_seconds, RETRY_SECONDS[-1])
         delivery.due_at = now() + timedelta(seconds=max(wait, asked))
+
+
+def disable_address(session: Session, as_claimed: Tenant) -> None:
+    """Unless the operator has set another meanwhile."""
+    same_address = update(Tenant).filter_by(id=as_claimed.id, callback_url=as_claimed.callback_url)
+    session.execute(same_address.values(callback_disabled_at=now()))

@@ -55,7 +55,8 @@ def set_callback_url(session: Session, tenant_id: str, url: str | None) -> None:
     """For the operator only: callbacks reach this host even on a private network."""
     if url is not None:
         check_url(url)
-    get_tenant(session, tenant_id).callback_url = url and session.vault.seal(url)
+    tenant = get_tenant(session, tenant_id)
+    tenant.callback_url, tenant.callback_disabled_at = url and session.vault.seal(url), None
 
 
 def callback_url(session: Session, tenant: Tenant) -> str | None:

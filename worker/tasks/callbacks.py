@@ -3,6 +3,8 @@
 import json
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
+from http import HTTPStatus
 
 from standardwebhooks import Webhook
 from urllib3 import Retry
@@ -15,6 +17,7 @@ from worker.store.columns import now
 from worker.store.credentials import webhook_secrets
 from worker.store.database import Session, Store
 from worker.store.deliveries import Attempt
+from worker.store.leases import LeaseLostError
 from worker.store.tables import Delivery
 from worker.store.tenants import callback_url, get_tenant
 
@@ -41,12 +44,17 @@ class CallbackSender:
             delivery = deliveries.claim_delivery(session)
             if delivery is None:
                 return
-            url = callback_url(session, get_tenant(session, delivery.tenant_id))
-            secrets = webhook_secrets(session, delivery.tenant_id)
-        attempt = self._send(delivery, url, secrets) if url else Attempt(error="The address was removed.")
+            tenant = get_tenant(session, delivery.tenant_id)
+            url, secrets = callback_url(session, tenant), webhook_secrets(session, tenant.id)
+        if tenant.callback_disabled_at:
+            attempt = Attempt(error="The address is disabled, as it answered 410.", is_last=True)
+        else:
+            attempt = self._send(delivery, url, secrets) if url else Attempt(error="The address was removed.")
         with logging_ids(callback_id=delivery.id, job_id=delivery.analysis_id, tenant_id=delivery.tenant_id):
             log.info("Callback tried", extra={"status": attempt.status, "error": attempt.error})
-        with self._store.writing() as session:
+        with suppress(LeaseLostError), self._store.writing() as session:
+            if attempt.status == HTTPStatus.GONE:
+                deliveries.disable_address(session, tenant)
             deliveries.record_attempt(session, delivery, attempt)
 
     def _send(self, delivery: Delivery, url: str, secrets: Sequence[str]) -> Attempt:
@@ -72,7 +80,8 @@ class CallbackSender:
             return Attempt(error=str(error))
         if reply.ok:
             return Attempt(reply.status)
-        return Attempt(reply.status, f"The endpoint answered {reply.status}.", _retry_after_seconds(reply))
+        refusal = f"The endpoint answered {reply.status}."
+        return Attempt(reply.status, refusal, _retry_after_seconds(reply), reply.status == HTTPStatus.GONE)
 
 
 def _retry_after_seconds(reply: Reply) -> float:

@@ -5,6 +5,7 @@ from worker.store import deliveries
 from worker.store.columns import now
 from worker.store.deliveries import Attempt
 from worker.store.errors import NotFoundError
+from worker.store.leases import LeaseLostError
 
 REFUSED = Attempt(500, "The endpoint answered 500.")
 
@@ -36,7 +37,7 @@ def test_retry_after_is_honoured_up_to_a_day(school, asked, hours):
 
 def test_gone_ends_the_retries_and_a_replay_starts_them_again(school, other):
     school.analysed()
-    delivery = try_once(school, Attempt(410, "Gone."))
+    delivery = try_once(school, Attempt(410, "Gone.", is_last=True))
     assert delivery.status == "abandoned"
     with pytest.raises(NotFoundError):
         other.write(deliveries.replay_delivery, other.id, delivery.id)
@@ -51,7 +52,8 @@ def test_a_callback_whose_sender_died_is_sent_again(school):
     assert school.write(deliveries.claim_delivery) is None
     school.backdate(stale, "due_at", seconds=1)
     assert try_once(school, Attempt(200)).status == "delivered"
-    school.write(deliveries.record_attempt, stale, REFUSED)
+    with pytest.raises(LeaseLostError):
+        school.write(deliveries.record_attempt, stale, REFUSED)
     assert school.read(deliveries.get_delivery, school.id, stale.id).status == "delivered"
 
 

@@ -5,7 +5,7 @@ from standardwebhooks import Webhook
 
 from tests.servers import Endpoint
 from tests.worker.school import School, review_set
-from worker.store import credentials, deliveries
+from worker.store import credentials, deliveries, tenants
 from worker.tasks.callbacks import CallbackSender
 
 
@@ -55,3 +55,33 @@ def test_a_refused_callback_is_sent_again_under_the_same_id(school, endpoint, st
     school.backdate(refused, "due_at", seconds=1)
     assert send_one(school).status == "delivered"
     assert [call.headers["webhook-id"] for call in endpoint.received] == [refused.id] * 2
+
+
+@pytest.mark.parametrize("enabled_by", ["replay", "operator"])
+def test_gone_disables_the_address_until_someone_enables_it(school, endpoint, enabled_by):
+    accept = endpoint.respond
+    endpoint.respond = lambda handler: Endpoint.reply(handler, 410)
+    school.analysed()
+    assert send_one(school).status == "abandoned"
+    endpoint.respond = accept
+    school.analysed()
+    unsent = send_one(school)
+    assert (unsent.status, unsent.response_status, len(endpoint.received)) == ("abandoned", None, 1)
+
+    if enabled_by == "replay":
+        school.write(deliveries.replay_delivery, school.id, unsent.id)
+    else:
+        school.write(tenants.set_callback_url, school.id, f"{endpoint.url}/hook")
+        school.analysed()
+    assert send_one(school).status == "delivered"
+
+
+def test_gone_from_the_old_address_leaves_a_new_one_enabled(school, endpoint):
+    def move_then_refuse(handler):
+        school.write(tenants.set_callback_url, school.id, f"{endpoint.url}/new")
+        Endpoint.reply(handler, 410)
+
+    endpoint.respond = move_then_refuse
+    school.analysed()
+    send_one(school)
+    assert school.read(tenants.get_tenant, school.id).callback_disabled_at is None

@@ -17,7 +17,7 @@ from schemas.option_fields import TABLE_COLUMNS, IdField
 from schemas.options import OptionsSchema, load_options
 from schemas.reading.building.entries import CALIBRATION, PEER, UNSTATED
 from schemas.reading.building.entry_parsing import read_roles
-from schemas.reading.cells import as_text, clean, is_missing, quoted
+from schemas.reading.cells import as_text, clean, is_missing, parse_number, quoted
 from schemas.reading.formats.json_body import body_options, unwrap
 from schemas.reading.grid import decode
 from schemas.reading.json_text import parse_json
@@ -156,6 +156,10 @@ def _reviews(data: Row, place: dict[str, str], message_id: str | None) -> list[E
         except InputError as error:
             error.row = number
             raise
+    if any(all({"score", "rank"}.isdisjoint(row) for row in rows) for rows in grouped.values()):
+        raise _invalid(
+            "A review has no `score` or `rank`.", "Send all its rows; a score of null is not yet done."
+        )
     return [Entry.of(REVIEW, identity, rows, _subject(rows[0])) for identity, rows in grouped.items()]
 
 
@@ -169,6 +173,9 @@ def _checked(row: Row, place: dict[str, str]) -> Row:
                 f"This row is of another {name} than its event.", "Send it in an event of its own.", name
             )
     _id(row, "criterion")
+    rank = parse_number(as_text(row.get("rank")))
+    if rank is None or rank < 1:
+        raise _invalid("This is not a rank.", "Give a number; 1 is best.", "rank")
     return {
         name: cell for name, cell in row.items() if name not in place and not isinstance(cell, dict | list)
     }

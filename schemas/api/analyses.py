@@ -1,6 +1,6 @@
 """An analysis: one job, and how it ended."""
 
-from marshmallow import Schema, fields
+from marshmallow import fields
 
 from schemas.api.common_fields import (
     AnswerSchema,
@@ -15,7 +15,6 @@ from schemas.report.described_fields import boolean, choice, integer, many, numb
 from schemas.report.dry_run import RefusalSchema
 
 STATUSES = ("queued", "running", "succeeded", "failed")
-REPORT_FORMATS = {"json": "application/json", "html": "text/html", "csv": "text/csv", "gradebook": "text/csv"}
 
 
 class ProgressSchema(AnswerSchema):
@@ -72,10 +71,6 @@ class AnalysisQuerySchema(PageQuerySchema):
 
 class AnalysisPageSchema(PageSchema):
     analyses = many(AnalysisSchema, "Newest first.")
-
-
-class ReportQuerySchema(Schema):
-    format = choice(REPORT_FORMATS, "JSON, the instructor's page, every number as CSV, or gradebook columns.")
 
 
 class AcceptedSchema(AnswerSchema):

@@ -1,7 +1,9 @@
 """The RFC 9457 problem document: the body of every error."""
 
 from schemas.api.common_fields import AnswerSchema
-from schemas.report.described_fields import integer, many, text
+from schemas.report.described_fields import integer, many, one, text
+from schemas.report.dry_run import ColumnRoleSchema
+from schemas.report.questions import QuestionSchema
 
 
 class FieldErrorSchema(AnswerSchema):
@@ -11,7 +13,7 @@ class FieldErrorSchema(AnswerSchema):
 
 class ProblemSchema(AnswerSchema):
     NULLABLE = ("row", "column")
-    OPTIONAL = ("row", "column", "errors")
+    OPTIONAL = ("row", "column", "question", "columns", "errors")
 
     type = text("Always `about:blank`; `code` tells problems apart.")
     title = text("The name of the HTTP status.")
@@ -21,5 +23,7 @@ class ProblemSchema(AnswerSchema):
     fix = text("What to do about it.")
     row = integer("The export's row at fault.")
     column = text("The export's column at fault.")
+    question = one(QuestionSchema, "What must be settled first, if the refusal asks.")
+    columns = many(ColumnRoleSchema, "With a question: how far each column of the file was understood.")
     errors = many(FieldErrorSchema, "For a request that fails validation, the first faults.")
     request_id = text("Finds the request in the service's log.")

@@ -1,5 +1,6 @@
 """Analyses: their status, their reports, and stopping or erasing them."""
 
+from collections.abc import Callable
 from typing import Any
 
 from flask import Response
@@ -13,7 +14,7 @@ from service.web.blueprint import Blueprint
 from service.web.context import store
 from service.web.responses import student_page
 from worker.store.analyses import get_analysis, list_analyses, load_report, report_json
-from worker.store.assignments import dismiss
+from worker.store.assignments import dismiss, has_newer_report
 from worker.store.corrections import accept
 from worker.store.database import Session
 from worker.store.erasure import erase_analyses
@@ -32,6 +33,13 @@ def own_analysis(session: Session, analysis_id: str) -> Analysis:
     if not caller().may_see(analysis.course):
         raise NotFoundError("analysis")
     return analysis
+
+
+def stored_report(find: Callable[[Session], Analysis], query: dict[str, Any]) -> Response:
+    with store().reading() as session:
+        analysis = find(session)
+        report_bytes, newer_exists = report_json(session, analysis), has_newer_report(session, analysis)
+    return report_as_asked(report_bytes, query, analysis.finished_at, newer_exists)
 
 
 @blueprint.get("/v1/analyses")
@@ -74,9 +82,7 @@ def show_report(query: dict[str, str], analysis_id: str) -> Response:
 
     The answer is 409 until the analysis has succeeded.
     """
-    with store().reading() as session:
-        report_bytes = report_json(session, own_analysis(session, analysis_id))
-    return report_as_asked(report_bytes, query)
+    return stored_report(lambda session: own_analysis(session, analysis_id), query)
 
 
 @blueprint.get(f"{ANALYSIS}/students/<opaque:student>/page")
@@ -85,8 +91,9 @@ def show_report(query: dict[str, str], analysis_id: str) -> Response:
 def show_student_page(analysis_id: str, student: str) -> Response:
     """Get one student's own page, which identifies no reviewer or classmate."""
     with store().reading() as session:
-        report = load_report(session, own_analysis(session, analysis_id))
-    return student_page(report, student)
+        analysis = own_analysis(session, analysis_id)
+        report, newer_exists = load_report(session, analysis), has_newer_report(session, analysis)
+    return student_page(report, student, analysis.finished_at, newer_exists)
 
 
 @blueprint.post(f"{ANALYSIS}/cancel")

@@ -42,7 +42,7 @@ _IF_MATCH = {
 
 
 @blueprint.get(f"{ANALYSIS}/corrections")
-@blueprint.get(f"{ASSIGNMENT}/corrections")
+@blueprint.get(f"{ASSIGNMENT}/corrections", endpoint="show_assignment_corrections")
 @requires_key(checks_course=True)
 @blueprint.response(200, CorrectionsSchema)
 def show_corrections(**ids: str) -> tuple[Corrections, dict[str, str]]:
@@ -54,7 +54,7 @@ def show_corrections(**ids: str) -> tuple[Corrections, dict[str, str]]:
 
 
 @blueprint.post(f"{ANALYSIS}/corrections")
-@blueprint.post(f"{ASSIGNMENT}/corrections")
+@blueprint.post(f"{ASSIGNMENT}/corrections", endpoint="add_assignment_corrections")
 @requires_key(checks_course=True)
 @blueprint.doc(parameters=[_IF_MATCH])
 @blueprint.arguments(CorrectionsSchema, example=CORRECTIONS_EXAMPLE)
@@ -67,7 +67,7 @@ def add_corrections(added: Corrections, **ids: str) -> tuple[dict[str, Any], dic
 
 
 @blueprint.post(f"{ANALYSIS}/corrections/undo")
-@blueprint.post(f"{ASSIGNMENT}/corrections/undo")
+@blueprint.post(f"{ASSIGNMENT}/corrections/undo", endpoint="undo_assignment_corrections")
 @requires_key(checks_course=True)
 @blueprint.doc(parameters=[_IF_MATCH])
 @blueprint.arguments(UndoSchema)

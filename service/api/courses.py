@@ -12,14 +12,15 @@ from schemas.api.courses import (
     RenamingSchema,
 )
 from schemas.report.course import CourseViewSchema
+from service.api.analyses import stored_report
 from service.api.paging import page_of
-from service.api.reports import report_as_asked, serves_report
+from service.api.reports import serves_report
 from service.web.access import caller, requires_key
 from service.web.analysis_status import status_of
 from service.web.blueprint import Blueprint
 from service.web.context import store
 from worker.analysis.course import course_view
-from worker.store.analyses import load_report, report_json
+from worker.store.analyses import load_report
 from worker.store.assignments import (
     AssignmentState,
     current_analysis,
@@ -34,7 +35,7 @@ from worker.store.assignments import (
 )
 from worker.store.database import Session
 from worker.store.errors import ConflictError, NotFoundError
-from worker.store.tables import Assignment
+from worker.store.tables import Analysis, Assignment
 
 blueprint = Blueprint("courses", __name__, description="The current report of each assignment.")
 
@@ -99,18 +100,18 @@ def show_current_report(query: dict[str, str], course: str, assignment: str) -> 
 
     The answer is 409 until one of its analyses has succeeded.
     """
-    with store().reading() as session:
-        current = current_analysis(
-            session, get_assignment(session, caller().tenant.id, course, assignment).id
+    return stored_report(lambda session: current_report(session, course, assignment), query)
+
+
+def current_report(session: Session, course: str, assignment: str) -> Analysis:
+    current = current_analysis(session, get_assignment(session, caller().tenant.id, course, assignment).id)
+    if current is None:
+        raise ConflictError(
+            "The assignment has no current report.",
+            fix="Its `latest` analysis, in the course's assignments, says whether to wait.",
+            code="report_not_ready",
         )
-        if current is None:
-            raise ConflictError(
-                "The assignment has no current report.",
-                fix="Its `latest` analysis, in the course's assignments, says whether to wait.",
-                code="report_not_ready",
-            )
-        report_bytes = report_json(session, current)
-    return report_as_asked(report_bytes, query)
+    return current
 
 
 @blueprint.get(f"{COURSE}/overview")

@@ -38,7 +38,7 @@ def delete_course(course: str) -> None:
     erase(store(), caller().tenant.id, course)
 
 
-@blueprint.delete(f"{COURSE}/students/<opaque:student>")
+@blueprint.delete(f"{COURSE}/students/<opaque:student>", endpoint="delete_student_from_course")
 @blueprint.delete("/v1/students/<opaque:student>")
 @requires_key()
 @refuses_query

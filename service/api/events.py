@@ -77,8 +77,8 @@ def take_event(content: bytes, request_key: RequestKey | None) -> dict[str, Any]
 def _refuse_unknown_words(event: Event) -> None:
     """Now, while the sender can tell which review is at fault."""
     reviews = [row for entry in event.entries if entry.kind == REVIEW for row in entry.content]
-    cells = {(column, clean(as_text(row.get(column)))) for row in reviews for column in ("score", "rank")}
-    words = sorted((column, text) for column, text in cells if parse_number(text) is None)
+    scores = {clean(as_text(row.get("score"))) for row in reviews}
+    words = sorted(text for text in scores if parse_number(text) is None)
     if not words:
         return
     tenant = caller().tenant
@@ -89,13 +89,13 @@ def _refuse_unknown_words(event: Event) -> None:
         (entry.content.get("score_words") for entry in event.entries if entry.key == _SCORE_WORDS), None
     )
     known = own or collected or tenant.defaults.get("score_words") or {}
-    for column, text in words:
-        if column == "rank" or folded(text) not in known:
+    for text in words:
+        if folded(text) not in known:
             raise InputError(
-                f"The {column} {quoted(text)} is not a number.",
+                f"The score {quoted(text)} is not a number.",
                 fix="Correct it, or first say what it is worth with the score_words option.",
                 code="not_a_number",
-                column=column,
+                column="score",
             )
 
 

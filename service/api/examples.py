@@ -1,4 +1,4 @@
-"""Examples for the API's description. A test sends each one."""
+"""Examples for the API's description. A test holds each one to the running service."""
 
 from typing import Any
 
@@ -32,4 +32,19 @@ CORRECTIONS_EXAMPLE = {
     "instructor_scale": "0:100",
     "overrides": ["dee"],
     "excluded_reviews": [{"author": "ben", "reviewer": "dee"}],
+}
+
+_URL = "https://peerlens.example/v1/analyses/an_de238a7c4bd8292d86e8c076"
+_ENDED = {"id": _URL.rpartition("/")[2], "tenant": "hill-school", **_PLACE, "round": None, "url": _URL}
+_READY = {
+    "status": "succeeded",
+    "report_url": f"{_URL}/report",
+    "converged": True,
+    "current": True,
+    "held": None,
+}
+_FAILED = {"status": "failed", "error": {"code": "cancelled", "message": "It was cancelled."}}
+CALLBACK_EXAMPLES = {
+    event: {"type": event, "timestamp": "2027-03-08T17:00:02Z", "data": _ENDED | outcome}
+    for event, outcome in (("report.ready", _READY), ("report.failed", _FAILED))
 }

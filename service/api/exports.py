@@ -6,17 +6,18 @@ from flask import Response, g, request
 from marshmallow import ValidationError
 
 from schemas.api.analyses import AcceptedSchema
+from schemas.api.events import EventSchema
 from schemas.api.exports import ExportBodySchema, UploadSchema
 from schemas.events import is_event
 from schemas.options import OPTION_NAMES, OptionsSchema
 from schemas.report.dry_run import DryRunSchema
 from service.api.accepting import IDEMPOTENCY_KEY, accepted, fingerprint, idempotency_key
 from service.api.events import take_event
-from service.api.examples import EXPORT_EXAMPLES
+from service.api.examples import EVENT_EXAMPLES, EXPORT_EXAMPLES
+from service.api.openapi import SIGNATURE
 from service.web.access import caller, requires_key, requires_signature
 from service.web.blueprint import Blueprint
 from service.web.bodies import read_body
-from service.web.signatures import SIGNATURE_HEADERS
 from service.web.uploads import check_upload, submit_export
 from worker.store.receipts import RequestKey
 
@@ -33,15 +34,16 @@ _QUERY_OPTIONS = [
     {"in": "query", "name": name, "schema": {"type": "string"}, "description": field.metadata["description"]}
     for name, field in OptionsSchema().fields.items()
 ]
-_SIGNATURE = [
-    {"in": "header", "name": name, "required": True, "schema": {"type": "string"}}
-    for name in SIGNATURE_HEADERS
-]
+_SIGNED_JSON = {
+    "schema": {"anyOf": [ExportBodySchema, EventSchema]},
+    "examples": EXPORT_EXAMPLES | EVENT_EXAMPLES,
+}
+_SIGNED = {"required": True, "content": _WHOLE_BODY | {"application/json": _SIGNED_JSON}}
 
 
 @blueprint.post("/v1/webhooks/<opaque:tenant>")
 @requires_signature
-@blueprint.doc(parameters=_SIGNATURE, requestBody={"required": True, "content": _WHOLE_BODY})
+@blueprint.doc(parameters=SIGNATURE, requestBody=_SIGNED)
 @blueprint.response(202, AcceptedSchema)
 def receive_webhook(tenant: str) -> Response:
     """Analyse a signed export, or collect a signed event as `POST /v1/events` does.

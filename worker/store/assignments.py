@@ -120,6 +120,12 @@ def current_analysis(session: Session, assignment_id: str, round: Round = STANDI
     return newest_analysis(session, assignment_id, Analysis.is_round_report.is_(True), of_round(round))
 
 
+def has_newer_report(session: Session, analysis: Analysis) -> bool:
+    """Of its own round."""
+    in_use = analysis.assignment_id and current_analysis(session, analysis.assignment_id, analysis.round)
+    return bool(in_use and in_use.number > analysis.number)
+
+
 def standing_analysis(session: Session, assignment_id: str, round: Round = STANDING) -> Analysis | None:
     """The one whose export stands for the assignment or the round: the newest current or on its way."""
     on_its_way = and_(Analysis.status.in_(UNFINISHED), Analysis.held.is_(None))

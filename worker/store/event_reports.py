@@ -15,7 +15,7 @@ from sqlalchemy import Select, select
 from schemas.errors import InputError
 from schemas.events import OPTION, REVIEW, WITHDRAWAL, Dated, Subject, standing_reviews
 from schemas.options import Options, load_options
-from schemas.reading.exports import Export, Refusal, read_rows
+from schemas.reading.exports import Export, OptionsFor, Refusal, read_rows
 from worker.store.assignments import newest_analysis
 from worker.store.columns import now
 from worker.store.database import Session, Store
@@ -23,7 +23,7 @@ from worker.store.deliveries import announce
 from worker.store.errors import NotFoundError
 from worker.store.events import is_closed
 from worker.store.leases import claim_each_due
-from worker.store.saved_options import kept_rosters, read_over_saved, saved_defaults
+from worker.store.saved_options import read_over_saved
 from worker.store.submissions import PackedReviews, add_analysis, ensure_assignment, submit
 from worker.store.tables import CORRECTION, FAILED, Analysis, CollectedEntry, Collection
 from worker.store.tenants import lock_tenant
@@ -105,14 +105,11 @@ def _read(store: Store, collection: Collection, collected: Collected) -> tuple[P
         )
     place = {"course": collection.course, "assignment": collection.assignment}
 
-    def read(saved: Options) -> Export:
-        return read_rows(rows, load_options(collected.options | place, saved))
+    def read(defaults: Options, options_for: OptionsFor) -> Export:
+        return read_rows(rows, load_options(collected.options | place, defaults), options_for=options_for)
 
-    defaults = saved_defaults(
-        store, collection.tenant_id, collection.course if collection.from_course_key else None
-    )
-    kept = kept_rosters(store, collection.tenant_id, collection.course, collection.assignment)
-    upload = read_over_saved(read, defaults, lambda _: kept, (collection.course, collection.assignment))
+    only_course = collection.course if collection.from_course_key else None
+    upload = read_over_saved(store, collection.tenant_id, read, only_course=only_course)
     return upload.packed()[0], upload.export.options.replace
 
 

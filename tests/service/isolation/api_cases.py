@@ -5,6 +5,7 @@ from tests.service.isolation.world import (
     CLASSMATE,
     COURSE,
     METRICS_TOKEN,
+    NEIGHBOURING_COURSE,
     PREFIX,
     STUDENT,
     keyed,
@@ -34,6 +35,25 @@ def upload(world):
     }
     world.refuse([403], headers=bearer(world.neighbour_key), **into_protected)
     keyed(data=class_csv("sender"), query_string={"assignment": ASSIGNMENT, "replace": "true"})(world)
+
+
+def review_event(course):
+    rows = [{"author": STUDENT, "reviewer": CLASSMATE, "score": 3}]
+    return {"type": "review.submitted", "data": {"course": course, "assignment": ASSIGNMENT, "reviews": rows}}
+
+
+def collect(world):
+    world.owner.call("POST", "/v1/events", 202, json=review_event(COURSE))
+
+
+def event(world):
+    with world.protecting():
+        collect(world)
+    withdrawal = {"course": COURSE, "assignment": ASSIGNMENT, "author": STUDENT, "reviewer": CLASSMATE}
+    body = {"type": "review.withdrawn", "data": withdrawal}
+    world.refuse([403], headers=bearer(world.neighbour_key), json=body)
+    assert world.attempt(headers=world.twin.headers, json=body).status_code == 202
+    keyed(json=review_event(NEIGHBOURING_COURSE))(world)
 
 
 def listing(world):
@@ -102,6 +122,11 @@ CASES = {
     "POST /v1/webhooks/<opaque:tenant>": webhook,
     "POST /v1/analyses": upload,
     "POST /v1/checks": upload,
+    "POST /v1/events": event,
+    f"GET {OF_COURSE}/collections": keyed(prepare=collect, ignores_unknown_ids=True),
+    f"GET {OF_ASSIGNMENT}/collection": keyed(prepare=collect, query_string={"reviews": "true"}),
+    f"POST {OF_ASSIGNMENT}/collection/report": keyed(prepare=collect),
+    f"GET {ANALYSIS}/page": keyed(),
     "GET /v1/analyses": listing,
     f"GET {ANALYSIS}": keyed(),
     f"DELETE {ANALYSIS}": keyed(),
@@ -137,6 +162,7 @@ CASES = {
 }
 for parent in (ANALYSIS, OF_ASSIGNMENT):
     CASES |= {
+        f"GET {parent}/gradebook": keyed(),
         f"GET {parent}/corrections": keyed(),
         f"POST {parent}/corrections": keyed(json={"instructor_scale": "0:20"}),
         f"POST {parent}/corrections/undo": keyed(json={"instructor_scale": True}),

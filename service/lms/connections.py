@@ -16,7 +16,7 @@ blueprint = Blueprint("LMS connections", __name__, url_prefix="/v1/lms/connectio
 @requires_key(admin=True)
 @blueprint.arguments(ConnectionSchema)
 @blueprint.response(201, ConnectionSchema)
-def connect(given: dict[str, Any]) -> dict[str, Any]:
+def create_connection(given: dict[str, Any]) -> dict[str, Any]:
     """Register a Canvas or Moodle site and its token."""
     given["site"] = site_address(given["system"], given["site"], settings())
     with store().writing() as session:
@@ -26,7 +26,7 @@ def connect(given: dict[str, Any]) -> dict[str, Any]:
 @blueprint.get("")
 @requires_key(admin=True)
 @blueprint.response(200, ConnectionListSchema)
-def connections() -> dict[str, Any]:
+def show_connections() -> dict[str, Any]:
     """List the registered sites."""
     with store().reading() as session:
         return {"connections": [_describe(each) for each in list_connections(session, caller().tenant.id)]}
@@ -36,7 +36,7 @@ def connections() -> dict[str, Any]:
 @requires_key(admin=True)
 @blueprint.arguments(ConnectionChangeSchema)
 @blueprint.response(200, ConnectionSchema)
-def change(given: dict[str, Any], connection_id: str) -> dict[str, Any]:
+def change_connection(given: dict[str, Any], connection_id: str) -> dict[str, Any]:
     """Replace the token, or name the account whose Live Events to accept."""
     with store().writing() as session:
         connection = get_connection(session, caller().tenant.id, connection_id)
@@ -49,7 +49,7 @@ def change(given: dict[str, Any], connection_id: str) -> dict[str, Any]:
 @blueprint.delete("/<opaque:connection_id>")
 @requires_key(admin=True)
 @blueprint.response(204)
-def disconnect(connection_id: str) -> None:
+def delete_connection(connection_id: str) -> None:
     """Forget a site, its token and its watches. Reports stay."""
     with store().writing() as session:
         session.delete(get_connection(session, caller().tenant.id, connection_id))

@@ -25,7 +25,7 @@ blueprint = Blueprint("Canvas Live Events", __name__)
 @blueprint.post("/v1/lms/connections/<opaque:connection_id>/events")
 @open_route
 @blueprint.response(204)
-def receive(connection_id: str) -> None:
+def receive_live_event(connection_id: str) -> None:
     """Take a signed Live Event. The body is the JWT that Canvas sends."""
     with store().reading() as session:
         connection = session.get(Connection, connection_id)

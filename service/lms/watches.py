@@ -18,7 +18,7 @@ blueprint = Blueprint("LMS watches", __name__, url_prefix="/v1/lms/watches")
 @requires_key(admin=True)
 @blueprint.arguments(WatchSchema)
 @blueprint.response(201, WatchSchema)
-def watch_course(given: dict[str, Any]) -> dict[str, Any]:
+def create_watch(given: dict[str, Any]) -> dict[str, Any]:
     """Watch a course: pull it now, then on a schedule and on Live Events."""
     with store().writing() as session:
         connection = get_connection(session, caller().tenant.id, given["connection_id"])
@@ -29,7 +29,7 @@ def watch_course(given: dict[str, Any]) -> dict[str, Any]:
 @blueprint.get("")
 @requires_key(checks_course=True)
 @blueprint.response(200, WatchListSchema)
-def watches() -> dict[str, Any]:
+def show_watches() -> dict[str, Any]:
     """List the watched courses."""
     with store().reading() as session:
         found = list_watches(session, caller().tenant.id)
@@ -39,7 +39,7 @@ def watches() -> dict[str, Any]:
 @blueprint.get("/<opaque:watch_id>")
 @requires_key(checks_course=True)
 @blueprint.response(200, WatchSchema)
-def show(watch_id: str) -> dict[str, Any]:
+def show_watch(watch_id: str) -> dict[str, Any]:
     """How the last pull went, for the course and for each assignment."""
     with store().reading() as session:
         return _describe(_own_watch(session, watch_id))
@@ -49,7 +49,7 @@ def show(watch_id: str) -> dict[str, Any]:
 @requires_key(checks_course=True)
 @blueprint.arguments(PullSchema)
 @blueprint.response(202, WatchSchema)
-def pull(given: dict[str, Any], watch_id: str) -> dict[str, Any]:
+def pull_watch(given: dict[str, Any], watch_id: str) -> dict[str, Any]:
     """Pull without waiting for the schedule."""
     with store().writing() as session:
         watch = _own_watch(session, watch_id)
@@ -60,7 +60,7 @@ def pull(given: dict[str, Any], watch_id: str) -> dict[str, Any]:
 @blueprint.delete("/<opaque:watch_id>")
 @requires_key(admin=True)
 @blueprint.response(204)
-def unwatch(watch_id: str) -> None:
+def delete_watch(watch_id: str) -> None:
     """Stop watching. Reports stay."""
     with store().writing() as session:
         session.delete(_own_watch(session, watch_id))

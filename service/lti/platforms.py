@@ -35,7 +35,7 @@ blueprint = Blueprint("LTI", __name__, url_prefix="/v1/lti")
 @blueprint.get("/tool")
 @requires_key(admin=True)
 @blueprint.response(200, ToolSchema)
-def tool() -> dict[str, Any]:
+def show_tool() -> dict[str, Any]:
     """What to enter in a platform to install Peerlens by hand."""
     urls = asdict(tool_urls(caller().tenant.id))
     return urls | {"scopes": SCOPES, "canvas_custom_fields": CANVAS_CUSTOM_FIELDS}
@@ -44,7 +44,7 @@ def tool() -> dict[str, Any]:
 @blueprint.post("/invitations")
 @requires_key(admin=True)
 @blueprint.response(201, InvitationSchema)
-def invite() -> dict[str, Any]:
+def invite_platform() -> dict[str, Any]:
     """Make an address with which one platform can register itself."""
     with store().writing() as session:
         invitation, token = issue_invitation(session, caller().tenant.id)
@@ -56,7 +56,7 @@ def invite() -> dict[str, Any]:
 @requires_key(admin=True)
 @blueprint.arguments(PlatformSchema)
 @blueprint.response(201, PlatformSchema)
-def register_by_hand(given: dict[str, Any]) -> Platform:
+def create_platform(given: dict[str, Any]) -> Platform:
     """Register a platform by hand."""
     for name in ("auth_url", "token_url", "keys_url"):
         check_secure_url(given[name], settings())
@@ -67,7 +67,7 @@ def register_by_hand(given: dict[str, Any]) -> Platform:
 @blueprint.get("/platforms")
 @requires_key(admin=True)
 @blueprint.response(200, PlatformListSchema)
-def platforms() -> dict[str, Any]:
+def show_platforms() -> dict[str, Any]:
     """List the registered platforms."""
     with store().reading() as session:
         return {"platforms": find_platforms(session, caller().tenant.id)}
@@ -77,7 +77,7 @@ def platforms() -> dict[str, Any]:
 @requires_key(admin=True)
 @blueprint.arguments(PlatformChangeSchema)
 @blueprint.response(200, PlatformSchema)
-def change(given: dict[str, Any], platform_id: str) -> Platform:
+def change_platform(given: dict[str, Any], platform_id: str) -> Platform:
     """Replace the deployments that may launch."""
     with store().writing() as session:
         platform = get_platform(session, caller().tenant.id, platform_id)
@@ -88,7 +88,7 @@ def change(given: dict[str, Any], platform_id: str) -> Platform:
 @blueprint.delete("/platforms/<opaque:platform_id>")
 @requires_key(admin=True)
 @blueprint.response(204)
-def unregister(platform_id: str) -> None:
+def delete_platform(platform_id: str) -> None:
     """Forget a platform, and end its sessions and releases. Reports stay."""
     with store().writing() as session:
         session.delete(get_platform(session, caller().tenant.id, platform_id))
@@ -97,7 +97,7 @@ def unregister(platform_id: str) -> None:
 @blueprint.get("/courses")
 @requires_key(admin=True)
 @blueprint.response(200, CourseLinkListSchema)
-def courses() -> dict[str, Any]:
+def show_lti_courses() -> dict[str, Any]:
     """List the launched courses, each with the Peerlens course that it opens."""
     with store().reading() as session:
         return {"courses": find_courses(session, caller().tenant.id)}
@@ -107,7 +107,7 @@ def courses() -> dict[str, Any]:
 @requires_key(admin=True)
 @blueprint.arguments(CourseLinkSchema)
 @blueprint.response(200, CourseLinkSchema)
-def relink(given: dict[str, Any], link_id: str) -> LtiCourse:
+def relink_lti_course(given: dict[str, Any], link_id: str) -> LtiCourse:
     """Make a launched course open another Peerlens course. It gets a new id, and its releases end."""
     with store().writing() as session:
         for launched in find_courses(session, caller().tenant.id, id=link_id):

@@ -68,7 +68,7 @@ def _register_with(configuration_url: str, tenant: str) -> dict[str, Any]:
     if token := request.args.get("registration_token"):
         headers["Authorization"] = f"Bearer {token}"
     reply = ask_once(settings(), "GET", configuration_url, headers=headers)
-    platform = load_reply(OpenIdConfigurationSchema(), reply)
+    platform: dict[str, Any] = load_reply(OpenIdConfigurationSchema(), reply)
     for name in ("auth_url", "token_url", "keys_url"):
         check_secure_url(platform[name], settings())
     endpoint = platform.pop("registration_endpoint")

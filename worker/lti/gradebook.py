@@ -135,7 +135,7 @@ class Gradebook:
                 return None
             for result in load_reply(ResultSchema(many=True), page):
                 if result["points"] is not None:
-                    # Canvas gives no maximum with a mark that was typed into an empty cell.
+                    # A mark that was typed into an empty cell may come without a maximum.
                     marks[result["user_id"]] = Mark(result["points"], result["out_of"] or column.out_of or 1)
         return marks
 

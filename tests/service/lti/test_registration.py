@@ -1,12 +1,13 @@
 from urllib.parse import urlencode
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from tests.service.lti.fake_platform import CLAIM, DEPLOYMENT_ID, REGISTRATION_TOKEN, TOOL
 from tests.service.lti.visits import Visit, words_of
+from worker.lti.services import CourseServices
 from worker.store.columns import now
-from worker.store.lti import Invitation
+from worker.store.lti import Invitation, LtiCourse
 
 
 @pytest.fixture
@@ -34,6 +35,17 @@ def test_a_platform_registers_itself_and_launches_from_one_deployment(app, regis
     [platform] = tenant.get("/v1/lti/platforms")["platforms"]
     tenant.call("PATCH", f"/v1/lti/platforms/{platform['id']}", 200, json={"deployment_ids": ["second"]})
     person.launch(**{f"{CLAIM}/deployment_id": "second"})
+
+
+def test_token_requests_name_the_authorization_server_if_there_is_one(app, register, bare_platform, store):
+    bare_platform.audience = "https://api.brightspace.example/auth/token"
+    bare_platform.enrol("user-1")
+    register()
+    bare_platform.configuration.fetch_public_key = lambda url: app.test_client().get(url).json
+    Visit(app, bare_platform).launch()
+    with store.reading() as session:
+        course = session.scalar(select(LtiCourse))
+    assert [learner.user_id for learner in CourseServices(store, course).learners()] == ["user-1"]
 
 
 def test_without_a_live_invitation_nothing_is_fetched(register, bare_platform, tenant, other_tenant, store):

@@ -1,7 +1,6 @@
 import gzip
 import socket
 import ssl
-import subprocess
 import threading
 import time
 from dataclasses import replace
@@ -9,7 +8,7 @@ from dataclasses import replace
 import pytest
 from urllib3.connection import HTTPConnection
 
-from tests.servers import Endpoint
+from tests.servers import Endpoint, localhost_certificate
 from worker.outbound.http_client import OutboundError, send
 from worker.settings import Settings
 
@@ -35,13 +34,10 @@ def trickle(start):
 @pytest.fixture(scope="module")
 def certificate(tmp_path_factory):
     """The server's TLS context, and settings that trust it."""
-    folder = tmp_path_factory.mktemp("tls")
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert"
-    names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
-    subprocess.run([*command.split(), *names], cwd=folder, check=True, capture_output=True)
+    cert, key = localhost_certificate(tmp_path_factory.mktemp("tls"))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / "cert", folder / "key")
-    return context, replace(ALLOWING, ca_bundle=folder / "cert")
+    context.load_cert_chain(cert, key)
+    return context, replace(ALLOWING, ca_bundle=cert)
 
 
 def test_an_allowed_host_is_reached_and_any_status_comes_back():

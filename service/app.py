@@ -13,7 +13,9 @@ from service.api import (
     callbacks,
     corrections,
     courses,
+    downloads,
     erasure,
+    events,
     exports,
     health,
     keys,
@@ -31,7 +33,20 @@ from service.web.responses import add_default_headers
 from worker.process.connections import connect
 from worker.settings import Settings
 
-RESOURCES = (exports, analyses, courses, corrections, links, callbacks, keys, tenant, erasure, health)
+RESOURCES = (
+    exports,
+    events,
+    analyses,
+    downloads,
+    courses,
+    corrections,
+    links,
+    callbacks,
+    keys,
+    tenant,
+    erasure,
+    health,
+)
 
 
 class FieldOrderJSON(DefaultJSONProvider):

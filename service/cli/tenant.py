@@ -26,9 +26,8 @@ from schemas.reading.json_text import parse_json
 from service.cli.stored import checked_store
 from service.web.page_links import link_to_page
 from service.web.tenants import issued_key, new_tenant, tenant_view
-from worker.store import credentials, erasure, tenants
+from worker.store import credentials, erasure, student_erasure, tenants
 from worker.store.analyses import get_analysis
-from worker.store.assignments import get_assignment
 from worker.store.database import Session
 
 tenant_argument = click.argument("tenant")
@@ -167,8 +166,8 @@ def link(tenant: str, analysis_id: str, **asked: Any) -> None:
 @confirmation
 def erase(tenant: str) -> None:
     """Erase a tenant, with all its data and keys."""
-    with _transaction(tenant) as session:
-        erasure.erase_tenant(session, tenant)
+    with checked_store() as store:
+        erasure.erase(store, tenant)
     _print({"erased": "tenant"})
 
 
@@ -178,8 +177,8 @@ def erase(tenant: str) -> None:
 @confirmation
 def erase_course(tenant: str, course: str) -> None:
     """Erase a course."""
-    with _transaction(tenant) as session:
-        erasure.erase_course(session, tenant, course)
+    with checked_store() as store:
+        erasure.erase(store, tenant, course)
     _print({"erased": "course"})
 
 
@@ -190,8 +189,8 @@ def erase_course(tenant: str, course: str) -> None:
 @confirmation
 def erase_assignment(tenant: str, course: str, assignment: str) -> None:
     """Erase an assignment. COURSE is '' if it has none."""
-    with _transaction(tenant) as session:
-        erasure.erase_assignment(session, get_assignment(session, tenant, course, assignment))
+    with checked_store() as store:
+        erasure.erase(store, tenant, course, assignment)
     _print({"erased": "assignment"})
 
 
@@ -202,8 +201,8 @@ def erase_assignment(tenant: str, course: str, assignment: str) -> None:
 @confirmation
 def erase_student(tenant: str, student: str, course: str | None) -> None:
     """Erase a student, and refit the assignments that held them."""
-    with _transaction(tenant) as session:
-        erased = erasure.erase_student(session, tenant, student, course)
+    with checked_store() as store:
+        erased = student_erasure.erase_student(store, tenant, student, course)
     _print({"deleted": erased.deleted, "analyses": [{"id": analysis.id} for analysis in erased.refitted]})
 
 

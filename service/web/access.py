@@ -13,6 +13,7 @@ from standardwebhooks import WebhookVerificationError
 from service.web.blueprint import Blueprint, View
 from service.web.bodies import read_body
 from service.web.context import settings, store
+from service.web.event_requests import carries_event
 from service.web.problems import Problem
 from service.web.signatures import signed_message_id
 from worker.store.credentials import authenticate, webhook_secrets
@@ -157,7 +158,7 @@ def _count_by_address() -> None:
 
 def _count_request(who: str) -> None:
     kind, per_minute = "reads", settings().requests_per_minute
-    if _writes():
+    if _writes() and not carries_event():
         kind, per_minute = "writes", ceil(per_minute / READS_PER_WRITE)
     if wait := ceil(current_app.extensions["rate_limiter"].wait_seconds(f"{kind} by {who}", per_minute)):
         raise Problem(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from schemas.report.document import Report
@@ -39,7 +40,7 @@ def received_parts(report: Report, students: Sequence[Entry], directory: Directo
         Column("Why", explained("review_reasons")),
     )
     received = table_part("Reviews received", [who, *counting], by_student, fills)
-    return [received, *_score_parts(report, students, directory)]
+    return [received, *_score_parts(report, students, who.values, directory)]
 
 
 def _reviewer_names(reviews: Sequence[Entry], directory: Directory) -> list[str]:
@@ -54,19 +55,25 @@ def _place_columns(ranks: Sequence[Entry]) -> list[Column]:
     ]
 
 
-def _score_parts(report: Report, students: Sequence[Entry], directory: Directory) -> list[Part]:
+def _score_parts(
+    report: Report, students: Sequence[Entry], peer_names: Sequence[str], directory: Directory
+) -> list[Part]:
     """Self-ratings are listed here, as they count for nothing."""
     rubric = itemised_criteria(report)
-    by_student, names = [], []
+    received = iter(peer_names)
+    by_student: list[list[Entry]] = []
+    names: list[str] = []
     for student in students:
-        peers, own = student["reviews"] if rubric else [], student["self_reviews"]
-        together = [student["criteria"]] if peers and student["criteria"] else []
-        by_student.append([review["scores"] for review in (*peers, *own)] + together)
-        names += peers
-        names += [{"label": _self_name(review, student, directory)} for review in own]
-        names += [{"label": "Estimate from all peers"}] * len(together)
-    peer_names = iter(_reviewer_names([each for each in names if "label" not in each], directory))
-    who = Column("Reviewer", [each.get("label") or next(peer_names) for each in names])
+        rows = [review["scores"] for review in student["reviews"]] if rubric else []
+        names += islice(received, len(rows))
+        for review in student["self_reviews"]:
+            rows.append(review["scores"])
+            names.append(_self_name(review, student, directory))
+        if rubric and student["reviews"] and student["criteria"]:
+            rows.append(student["criteria"])
+            names.append("Estimate from all peers")
+        by_student.append(rows)
+    who = Column("Reviewer", names)
     scores = [row for rows in by_student for row in rows]
     columns = [
         Column(entry["label"], values_of(scores, entry["id"]), decimals=scale_decimals(entry), as_given=True)

@@ -11,15 +11,21 @@ from markupsafe import Markup
 
 from schemas.report.document import Report
 from service.pages import overview
+from service.pages.arithmetic import final_grades, final_steps, has_own_final_grade, steps_without_reviews
+from service.pages.gradebook import gradebook_maximum, is_withheld
 from service.pages.layout import NO_SLOTS, NO_TOOLBAR, Slots, page_templates
 from service.pages.people import Entry, name_of
 from service.pages.plots import Axis
+from service.pages.wording import rounded
+from worker.analysis.final_grades import ClassReviewing
 
 # In a smaller class the average, or one's place, tells too much about the others.
 SMALLEST_CLASS_FOR_AVERAGE = 5
 SMALLEST_CLASS_FOR_SPREAD = 10
-# A page that a whole team reads shows the members' self-ratings only as an average of this many.
-FEWEST_POOLED_SELF_RATINGS = 3
+# Where the reader can tell who gave some ratings, they are shown only as an average of this many.
+FEWEST_POOLED = 3
+_FURTHEST_FROM_GRADE = 0.05  # of the scale: a peers' total beyond it would read as a second grade
+_LEAST_DIFFERENCE = 0.03  # of the scale, for one criterion to be called stronger than another
 
 _Summary = tuple[float | None, tuple[float, float] | None]
 
@@ -32,6 +38,18 @@ class Result(NamedTuple):
     own: float | None
     class_mean: float | None
     middle_half: tuple[float, float] | None
+
+    @property
+    def share(self) -> float:
+        return self.axis.at(self.estimate["mean"]) / 100 if self.estimate else 0.0
+
+    @property
+    def own_gap(self) -> float:
+        """How far the self-rating lies outside the peers' range, as a share of the scale."""
+        if self.own is None or not self.estimate:
+            return 0.0
+        low, high = (rounded(self.estimate[end], self.decimals) for end in ("low", "high"))
+        return (self.own - min(max(self.own, low), high)) / (self.axis.high - self.axis.low)
 
 
 def _readers(report: Report) -> dict[str, tuple[Entry, Entry]]:
@@ -84,6 +102,8 @@ class StudentPages:
         self._reviewers = {reviewer["id"]: reviewer for reviewer in report["reviewers"]}
         judged = [student for student in report["students"] if student["proficiency"]]
         self._class_size = len(judged)
+        self._reviewing = ClassReviewing(report)
+        self._class_quality, _ = _class_summary([each["review_quality"] for each in report["reviewers"]])
         self._class_totals = _class_summary([student["proficiency"] for student in judged])
         self._class_scores = {
             entry["id"]: _class_summary([(student["criteria"] or {}).get(entry["id"]) for student in judged])
@@ -100,6 +120,11 @@ class StudentPages:
         reader, student = self._readers[student_id]
         ranked = overview.is_ranking(report)
         comparable = self._class_size >= SMALLEST_CLASS_FOR_AVERAGE
+        # In a team or a tiny class everyone knows who the reviewers are, so only their number hides them.
+        is_close = bool(student["team"]) or self._class_size <= FEWEST_POOLED
+        is_exposed = is_close and student["review_count"] < FEWEST_POOLED
+        has_results = student["proficiency"] and not (ranked or is_exposed)
+        total, *criteria = self._results(student, _own_reviews(reader, student)) if has_results else [None]
         template = page_templates().get_template("student.html")
         return template.render(
             self._dating,
@@ -109,19 +134,65 @@ class StudentPages:
             context=overview.context_of(report),
             name=name_of(reader),
             team=None if reader is student else name_of(student),
+            among_teammates=bool(student["team"]),
             converged=report["fit"]["converged"],
             level=report["interval_level"],
             status=student["status"],
             judged=bool(student["proficiency"]),
             ranked=ranked,
             comparable=comparable,
-            results=[] if ranked else self._results(student, _own_reviews(reader, student)),
+            is_exposed=is_exposed,
+            grade=self._grade(reader, student, is_exposed) if self._show_grade else None,
+            total=total,
+            shows_total=total and _agrees_with_grade(total, student["grade"], report["grading"]),
+            criteria=criteria,
+            extremes=_strongest_and_weakest([each for each in criteria if each and each.estimate]),
             rank=student["rank"] if ranked and comparable else None,
             rank_axis=Axis.around([1, self._class_size], least_step=1),
             class_size=self._class_size,
             own_place=None if student["members"] else student["self_rank"],
-            self_bias=self._reviewers.get(student_id, {}).get("self_bias"),
+            reviewing=None if reader.get("members") else self._own_reviewing(student_id, is_close),
         )
+
+    def _grade(self, reader: Entry, student: Entry, is_exposed: bool) -> Entry | None:
+        """As the gradebook has it, and none where the gradebook has none."""
+        report = self._report
+        # A team's shared page has the work's grade alone: its members' final grades are their own.
+        has_final = has_own_final_grade(report) and not reader.get("members")
+        (grade,) = final_grades(report, [reader]) if has_final else [student["grade"]]
+        if not grade or report["questions"] or is_withheld(report, student):
+            return None
+        explains = not is_exposed and student["grade_source"] != "instructor"
+        tables = {
+            "The grade for the work": steps_without_reviews(report, [student]) if explains else [],
+            "The final grade": final_steps(report, [(reader, student)], self._reviewing) if has_final else [],
+        }
+        return {
+            "points": grade["mean"],
+            "out_of": gradebook_maximum(report) if has_final else report["grading"]["high"],
+            "source": student["grade_source"],
+            "steps": {
+                caption: [(step.title, step.cell(0).text) for step in steps]
+                for caption, steps in tables.items()
+                if len(steps) > 1
+            },
+        }
+
+    def _own_reviewing(self, student_id: str, is_close: bool) -> Entry | None:
+        reviewing, reviewer = self._reviewing.of(student_id), self._reviewers.get(student_id, {})
+        if reviewing is None:
+            return None
+        # These compare the reader with the other reviewers of the same work, and so tell of them.
+        judged = {} if is_close else reviewer
+        return {
+            "done": reviewing.done,
+            "expected": reviewing.expected,
+            "quality": judged.get("review_quality"),
+            "class_quality": self._class_quality,
+            "leniency": judged.get("leniency"),
+            "helpfulness": judged.get("helpfulness") if reviewing.done >= FEWEST_POOLED else None,
+            "self_bias": judged.get("self_bias"),
+        }
 
     def _results(self, student: Entry, own: list[Entry]) -> list[Result]:
         """The total, then each criterion."""
@@ -130,7 +201,7 @@ class StudentPages:
             scale: Entry, estimate: Entry | None, scores: list[float | None], peers: _Summary
         ) -> Result:
             given = [score for score in scores if score is not None]
-            enough = given and (len(own) == 1 or len(given) >= FEWEST_POOLED_SELF_RATINGS)
+            enough = given and (len(own) == 1 or len(given) >= FEWEST_POOLED)
             axis = Axis.around([scale["low"], scale["high"]])
             decimals = overview.scale_decimals(scale)
             label = name_of(scale) if "id" in scale else "Total"
@@ -143,6 +214,20 @@ class StudentPages:
             scores = [review["scores"].get(entry["id"]) for review in own]
             results.append(result(entry, estimate, scores, self._class_scores[entry["id"]]))
         return results
+
+
+def _agrees_with_grade(total: Result, grade: Entry | None, grading: Entry | None) -> bool:
+    if not (grade and grading):
+        return True
+    share = (grade["mean"] - grading["low"]) / (grading["high"] - grading["low"])
+    return bool(abs(share - total.share) <= _FURTHEST_FROM_GRADE)
+
+
+def _strongest_and_weakest(criteria: list[Result]) -> tuple[Result, Result] | None:
+    if not criteria:
+        return None
+    weakest, strongest = (pick(criteria, key=lambda each: each.share) for pick in (min, max))
+    return (strongest, weakest) if strongest.share - weakest.share >= _LEAST_DIFFERENCE else None
 
 
 def _class_summary(estimates: list[Entry | None]) -> _Summary:
@@ -161,4 +246,4 @@ def _own_reviews(reader: Entry, student: Entry) -> list[Entry]:
     if personal or reader is not student:
         return personal
     alone = len(reviews) == 1 and not student["members"]
-    return reviews if alone or len(reviews) >= FEWEST_POOLED_SELF_RATINGS else []
+    return reviews if alone or len(reviews) >= FEWEST_POOLED else []

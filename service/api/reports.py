@@ -1,16 +1,17 @@
 """Serving a stored report in the format asked for, wherever a route finds it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
 from flask import Response, request
 from marshmallow import Schema
 
-from schemas.api.reports import REPORT_FORMATS, ReportQuerySchema
-from schemas.report.document import ReportSchema
+from schemas.api.reports import REPORT_FORMATS, OverviewQuerySchema, ReportQuerySchema
+from schemas.report.course import CourseViewSchema
+from schemas.report.document import Report, ReportSchema
 from service.web.blueprint import Blueprint
-from service.web.responses import report_response
+from service.web.responses import course_response, report_response
 
 View = Callable[..., Response]
 
@@ -38,6 +39,14 @@ def report_as_asked(
     return report_response(
         report_bytes, _format_of(query), query.get("out_of"), query.get("weights"), made_at, newer_exists
     )
+
+
+def serves_overview(blueprint: Blueprint) -> Callable[[View], View]:
+    return _serves(blueprint, CourseViewSchema, OverviewQuerySchema)
+
+
+def overview_as_asked(reports: Sequence[Report], query: dict[str, Any]) -> Response:
+    return course_response(reports, _format_of(query), query.get("out_of"), query.get("weights"))
 
 
 def _format_of(query: dict[str, Any]) -> str:

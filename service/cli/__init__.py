@@ -8,6 +8,7 @@ import click
 COMMANDS = {
     "report": "Analyse an export and print or write the report.",
     "check": "Show how an export is understood, without fitting.",
+    "course": "Follow students and reviewers through a term's exports.",
     "demo": "Start the service, send it an example and show the report.",
     "compile": "Compile the models ahead of their first use.",
     "serve": "Run the HTTP service.",

@@ -3,7 +3,7 @@
 import functools
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from pathlib import Path
@@ -91,20 +91,16 @@ class Destination:
             [(one.course, one.assignment, one.round and f"round_{one.round}") for one in review_sets]
         )
         plans = [list(self._targets(stem, several)) for stem in stems]
-        taken = dict.fromkeys(map(os.path.realpath, inputs), "one of the command's inputs")
-        for target in (target for plan in plans for target in plan):
-            if use := taken.get(os.path.realpath(target.path)):
-                raise _unusable(target.path, f"It is {use}")
-            taken[os.path.realpath(target.path)] = "already another of the command's outputs"
-            try:
-                check_writable(target.path / "page" if target.kind == _STUDENT_PAGES else target.path)
-            except OSError as error:
-                raise _unusable(target.path, error.strerror) from error
+        targets = [target for plan in plans for target in plan]
+        pages = {target.path for target in targets if target.kind == _STUDENT_PAGES}
+        check_targets([target.path for target in targets], inputs, pages)
         return plans
 
     def _targets(self, stem: str, several: bool) -> Iterator[Target]:
         if self.output is not None and self.output != STANDARD_OUTPUT:
-            for extension, path in _paths(self.output, stem, several, _REPORT_FORMATS, (".json", ".html")):
+            for extension, path in output_paths(
+                self.output, stem, several, _REPORT_FORMATS, (".json", ".html")
+            ):
                 yield Target(_REPORT_FORMATS[extension], path)
         if self.student_pages is not None:
             directory = Path(self.student_pages, stem if several else "")
@@ -112,11 +108,11 @@ class Destination:
         # The gradebook comes last, as it alone can be refused.
         for kind, typed in (("reviews", self.reviews), ("gradebook", self.gradebook)):
             if typed is not None:
-                [(_, path)] = _paths(typed, f"{stem}.{kind}", several, [".csv"], [".csv"])
+                [(_, path)] = output_paths(typed, f"{stem}.{kind}", several, [".csv"], [".csv"])
                 yield Target(kind, path, self.gradebook_format or "peerlens")
 
 
-def _paths(
+def output_paths(
     typed: str, stem: str, several: bool, extensions: Iterable[str], in_directory: Iterable[str]
 ) -> list[tuple[str, Path]]:
     """The files that a typed path stands for, each with its extension."""
@@ -131,6 +127,19 @@ def _paths(
             code="unknown_output_format",
         )
     return [(extension, path.with_suffix("") / f"{stem}{extension}" if several else path)]
+
+
+def check_targets(paths: Iterable[Path], inputs: Iterable[Path], directories: Container[Path] = ()) -> None:
+    """Raises InputError if one is unwritable, is given twice or would replace an input."""
+    taken = dict.fromkeys(map(os.path.realpath, inputs), "one of the command's inputs")
+    for path in paths:
+        if use := taken.get(os.path.realpath(path)):
+            raise _unusable(path, f"It is {use}")
+        taken[os.path.realpath(path)] = "already another of the command's outputs"
+        try:
+            check_writable(path / "page" if path in directories else path)
+        except OSError as error:
+            raise _unusable(path, error.strerror) from error
 
 
 def _unusable(path: Path, reason: str | None) -> InputError:

@@ -18,8 +18,21 @@ class NoGradebookError(InputError):
     """The report cannot be turned into grades yet."""
 
 
-def require_answers(report: Report) -> None:
-    """Raises NoGradebookError while the report has an open question."""
+def no_grades_error() -> NoGradebookError:
+    return NoGradebookError("There is no grade to import.", fix="The report says why.", code="no_grades")
+
+
+def require_gradebook(report: Report) -> None:
+    """Raises NoGradebookError while a question is open, or if the final grade counts what is unknown."""
+    _require_answers(report)
+    weights = report["gradebook"]["weights"]
+    if weights["reviewing"] or weights["completion"]:
+        reviewing = ClassReviewing(report)
+        for person, _ in people_of(report):
+            _require_parts(report, grade_parts(None, None, reviewing.of(person["id"])))
+
+
+def _require_answers(report: Report) -> None:
     for asked in report["questions"]:
         choices = tuple(Choice(**choice) for choice in asked["choices"])
         option = asked["option"] or next((name for choice in choices for name in choice.options), None)
@@ -42,7 +55,7 @@ def gradebook_maximum(report: Report, layout: str = "peerlens") -> float | None:
 
 def gradebook_rows(report: Report, layout: str = "peerlens") -> list[Row]:
     """One row per student, team members included. An unconverged fit gives no grade of its own."""
-    require_answers(report)
+    require_gradebook(report)
     scale, out_of = grade_range(report), gradebook_maximum(report, layout)
     reviewing, converged = ClassReviewing(report), report["fit"]["converged"]
     reviewers = {reviewer["id"]: reviewer for reviewer in report["reviewers"]}
@@ -50,7 +63,6 @@ def gradebook_rows(report: Report, layout: str = "peerlens") -> list[Row]:
     for person, student in people_of(report):
         reviewer = reviewers.get(person["id"], {})
         parts = grade_parts(student["grade"], scale, reviewing.of(person["id"]))
-        _require_parts(report, parts)
         withheld = is_withheld(report, student)
         quality = reviewer.get("review_quality") if converged else None
         rows.append(
@@ -69,6 +81,7 @@ def gradebook_rows(report: Report, layout: str = "peerlens") -> list[Row]:
                 f"{name}_percent": round(100 * part["mean"], GRADE_DECIMALS) if part and converged else None
                 for name, part in parts.items()
             }
+            | copied(person, ("sis_id", "login", "section"))
         )
     return rows
 
@@ -108,6 +121,6 @@ def gradebook_csv(report: Report, layout: str = "peerlens") -> bytes:
     out_of = gradebook_maximum(report, layout)
     grades = {row["id"]: row["grade"] for row in rows if row["grade"] is not None}
     if not (grades and out_of):
-        raise NoGradebookError("There is no grade to import.", fix="The report says why.", code="no_grades")
+        raise no_grades_error()
     people = [lms_identity(person, report, layout) for person, _ in people_of(report)]
     return lms_csv(layout, people, [GradeColumn(assignment_name(report) or "Peer review", out_of, grades)])

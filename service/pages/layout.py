@@ -11,6 +11,7 @@ from importlib.resources import files
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from schemas.findings import count_of
 from service.pages import wording
 from service.pages.people import Entry
 
@@ -91,5 +92,5 @@ def page_templates(*packages: str) -> Environment:
         made_at=None,
         newer_exists=False,
     )
-    templates.filters.update(wording.FILTERS, local_time=local_time)
+    templates.filters.update(wording.FILTERS, local_time=local_time, count_of=count_of)
     return templates

@@ -75,7 +75,9 @@ def reviewer_listing(report: Report, directory: Directory) -> Listing:
     )
 
 
-def reviewer_columns(reviewers: Sequence[Entry], unit: str, decimals: int) -> list[Column]:
+def reviewer_columns(
+    reviewers: Sequence[Entry], unit: str, decimals: int, plotted: bool = True
+) -> list[Column]:
     zeros = [0.0] * len(reviewers)
     leniency, self_bias = values_of(reviewers, "leniency"), values_of(reviewers, "self_bias")
     return filled(
@@ -85,7 +87,7 @@ def reviewer_columns(reviewers: Sequence[Entry], unit: str, decimals: int) -> li
             f"{unit} that they give above or below an average reviewer.",
             decimals,
             signed=True,
-            plot=interval_plot(leniency, zeros),
+            plot=interval_plot(leniency, zeros) if plotted else None,
         ),
         Column(
             "Self-bias",
@@ -93,7 +95,7 @@ def reviewer_columns(reviewers: Sequence[Entry], unit: str, decimals: int) -> li
             f"{unit} that they add for their own work, beyond how they treat others'.",
             decimals,
             signed=True,
-            plot=None if any(leniency) or not any(self_bias) else interval_plot(self_bias, zeros),
+            plot=interval_plot(self_bias, zeros) if plotted and not any(leniency) else None,
         ),
         Column(
             "Noise",

@@ -1,20 +1,23 @@
 """Reports and pages as HTTP answers, and the headers that every answer carries."""
 
 import gc
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 
 import orjson
 from flask import Response, jsonify, request
 
 from schemas.report.document import Report
 from schemas.review_set import GradeWeights
+from service.pages.course import render_course_page
 from service.pages.gradebook import NoGradebookError, gradebook_csv
 from service.pages.instructor import render_instructor_page
 from service.pages.layout import content_security_policy
 from service.pages.student import find_student, render_student_page
 from service.pages.tables import report_csv
+from service.pages.term_gradebook import term_gradebook_csv
+from worker.analysis.course import course_view
 from worker.analysis.final_grades import with_final_grades
 from worker.store.errors import ConflictError, NotFoundError
 
@@ -76,6 +79,26 @@ def report_response(
         if report_format == "gradebook":
             return csv_file(gradebook_csv(report), "gradebook")
         return csv_file(gradebook_csv(report, report_format), f"gradebook-{report_format}")
+
+
+@collector_paused()
+def course_response(
+    reports: Sequence[Report],
+    course_format: str,
+    out_of: float | None = None,
+    weights: GradeWeights | Mapping[str, float] | None = None,
+) -> Response:
+    """`reports` are as for `course_view`, and `course_format` is one of COURSE_FORMATS."""
+    if out_of or weights:
+        reports = [with_final_grades(report, weights, out_of) for report in reports]
+    if course_format == "json":
+        return jsonify(course_view(reports))
+    if course_format == "html":
+        return html_page(render_course_page(course_view(reports), made_at=datetime.now(UTC)))
+    with gradebook_refusals():
+        if course_format == "csv":
+            return csv_file(term_gradebook_csv(reports), "term-gradebook")
+        return csv_file(term_gradebook_csv(reports, course_format), f"term-gradebook-{course_format}")
 
 
 def csv_file(content: bytes, name: str) -> Response:

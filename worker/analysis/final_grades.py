@@ -172,16 +172,16 @@ def mean_of(estimates: list[Estimate]) -> Estimate | None:
     """The typical one of several estimates: the mean of their means, and of each end."""
     if not estimates:
         return None
-    return {
-        "mean": round(fmean(each["mean"] for each in estimates), _DECIMALS),
-        "low": round(fmean(each["low"] for each in estimates), _DECIMALS),
-        "high": round(fmean(each["high"] for each in estimates), _DECIMALS),
-    }
+    return rounded_estimate(*map(fmean, zip(*map(_parts_of, estimates), strict=True)))
 
 
 def _in_points(share: Estimate, scale: GradeRange) -> Estimate:
-    return {
-        "mean": round(scale.points(share["mean"]), _DECIMALS),
-        "low": round(scale.points(share["low"]), _DECIMALS),
-        "high": round(scale.points(share["high"]), _DECIMALS),
-    }
+    return rounded_estimate(*map(scale.points, _parts_of(share)))
+
+
+def _parts_of(estimate: Estimate) -> tuple[float, float, float]:
+    return estimate["mean"], estimate["low"], estimate["high"]
+
+
+def rounded_estimate(mean: float, low: float, high: float) -> Estimate:
+    return {"mean": round(mean, _DECIMALS), "low": round(low, _DECIMALS), "high": round(high, _DECIMALS)}

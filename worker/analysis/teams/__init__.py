@@ -8,10 +8,9 @@ import numpy as np
 
 from schemas.findings import SEVERITIES, Finding, count_of
 from schemas.report.document import Report
-from schemas.report.estimate import Estimate
 from schemas.report.gradebook import HIGHEST_FACTOR, LOWEST_FACTOR
 from schemas.review_set import HIDDEN, Floats, ReviewSet, Scale
-from worker.analysis.estimates import DECIMALS
+from worker.analysis.final_grades import rounded_estimate
 from worker.analysis.teams.factors import Factors, contribution_factors, half_widths
 
 Entry = dict[str, Any]
@@ -39,7 +38,9 @@ def with_contributions(report: Report, review_set: ReviewSet) -> Report:
         | {
             "team": (team := review_set.teams.get(student["id"])),
             "team_mark": review_set.team_marks.get(team or ""),
-            "contribution": None if np.isnan(mean) else _estimate(mean, max(mean - half, 0), mean + half),
+            "contribution": None
+            if np.isnan(mean)
+            else rounded_estimate(mean, max(mean - half, 0), mean + half),
         }
         for student, mean, half in zip(
             report["students"], factors.mean.tolist(), half_widths(factors).tolist(), strict=True
@@ -93,22 +94,18 @@ def _by_author(ratings: list[_Ratings], author_count: int) -> Factors:
     return whole
 
 
-def _estimate(mean: float, low: float, high: float) -> Estimate:
-    return {"mean": round(mean, DECIMALS), "low": round(low, DECIMALS), "high": round(high, DECIMALS)}
-
-
 def _individual_grade(student: Entry, scale: Scale) -> Entry:
     mark, own = student["team_mark"], student["instructor_grade"]
     grade, source = None, "none"
     if own is not None:
-        grade, source = _estimate(own, own, own), "instructor"
+        grade, source = rounded_estimate(own, own, own), "instructor"
     elif mark is not None:
-        contribution = student["contribution"] or _estimate(1, 1, 1)
+        contribution = student["contribution"] or rounded_estimate(1, 1, 1)
         zero, top = min(scale.low, 0), max(scale.high, mark)
         factors = np.clip(
             [contribution[end] for end in ("mean", "low", "high")], LOWEST_FACTOR, HIGHEST_FACTOR
         )
-        grade, source = _estimate(*np.minimum(zero + (mark - zero) * factors, top).tolist()), "team"
+        grade, source = rounded_estimate(*np.minimum(zero + (mark - zero) * factors, top).tolist()), "team"
     return {"grade": grade, "grade_source": source, "grade_explanation": None}
 
 

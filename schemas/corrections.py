@@ -1,6 +1,6 @@
 """An instructor's changes to a review set, kept apart from the export so that they outlive a new one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,19 +10,26 @@ from marshmallow import Schema, ValidationError, fields, post_load, validate
 from schemas import limits
 from schemas.errors import InputError
 from schemas.findings import Finding, count_of
+from schemas.marks import mark_scale
 from schemas.option_fields import IdField, JoinedNamesField, ScaleField
 from schemas.reading.building.account import with_counts
-from schemas.reading.building.instructor import (
-    converted,
-    fit_scale,
-    inferred_scale_finding,
-    scale_of_grades,
-    sole_weight,
+from schemas.reading.building.mark_scales import (
+    INFERRED,
+    OFF_SCALE,
+    STAFF_CRITERIA,
+    Basis,
+    infer_basis,
+    marks_in_use,
+    plainly_fit,
+    stretched,
+    stretched_finding,
+    with_marks,
 )
 from schemas.reading.building.model_requirements import require_fittable
+from schemas.reading.building.spellings import joins_among
 from schemas.reading.cells import quoted
 from schemas.review_set import HIDDEN, Mask, Rankings, Reviews, ReviewSet, Scale
-from schemas.review_set_edits import keep_only, without_student
+from schemas.review_set_edits import keep_only, with_ids_joined, without_student
 
 __all__ = [
     "Corrections",
@@ -30,6 +37,7 @@ __all__ = [
     "ExcludedReview",
     "apply_corrections",
     "check_corrections",
+    "unmatched_exclusions",
     "without_student",
 ]
 
@@ -114,33 +122,82 @@ class CorrectionsSchema(Schema):
         return Corrections(**data)
 
 
-def check_corrections(review_set: ReviewSet, corrections: Corrections) -> None:
-    """Refuses corrections, as they are entered, that `apply_corrections` would have to pass over."""
-    for author in sorted(corrections.instructor_grades.keys() - set(review_set.authors)):
+def check_corrections(
+    review_set: ReviewSet, corrections: Corrections, earlier: Corrections | None = None
+) -> None:
+    """Refuses corrections, as they are entered, that `apply_corrections` would have to pass over.
+
+    `earlier` ones count, but are not checked: they may name people whom a later export lost.
+    """
+    every = (earlier or Corrections()).merged(corrections)
+    people = [*review_set.authors, *review_set.reviewers]
+    joins = joins_among(people, corrections.joined_names)
+    known = {*people, *(person.id for person in review_set.roster)}
+    for typed, meant in corrections.joined_names.items():
+        for name in {typed, meant} - known if joins.get(typed) not in known else ():
+            fix = "Spell both names as the report does."
+            raise InputError(f"{quoted(name)} is not in these reviews.", fix=fix, code="unknown_student")
+    joined, added = _joined(review_set, replace(corrections, joined_names=every.joined_names))
+    for author in sorted({*added.instructor_grades, *added.overrides} - _markable(joined)):
         fix = "Use an id from the report's students; a team is graded as one."
         raise InputError(f"{quoted(author)} is not an author here.", fix=fix, code="unknown_student")
-    known = set[ExcludedReview]()
-    for part in (
-        (review_set.peer, review_set.own, review_set.rankings) if corrections.excluded_reviews else ()
-    ):
-        known.update(*_descriptions(part, review_set))
-    for position in (n for n, item in enumerate(corrections.excluded_reviews, 1) if item not in known):
+    for position in unmatched_exclusions(joined, added.excluded_reviews)[:1]:
         fix = "Name its author, reviewer or review as the report does."
-        raise InputError(f"Excluded review {position} matches no review.", fix=fix, code="unknown_review")
-    for finding in apply_corrections(review_set, corrections).findings:
-        if finding.code == "grades_off_scale":
-            problem = f"The grade for {quoted(finding.students[0])} is outside the instructor's scale."
+        raise InputError(f"Excluded review {position + 1} matches no review.", fix=fix, code="unknown_review")
+    corrected = apply_corrections(review_set, every)
+    for author in sorted(set(added.overrides) - marks_in_use(corrected).keys() - corrected.held_marks.keys()):
+        raise InputError(f"{quoted(author)} has no mark to override with.", fix="Give one.", code="no_mark")
+    # A new scale must suit the marks that were entered before, too.
+    entered = (every if added.instructor_scale else added).instructor_grades
+    for finding in (finding for finding in corrected.findings if finding.code == OFF_SCALE):
+        for author in sorted(corrected.held_marks.keys() & entered.keys()):
+            problem = f"The mark {corrected.held_marks[author]:g} for {quoted(author)} is off the scale."
             raise InputError(problem, fix=finding.action, code="off_scale")
 
 
 def apply_corrections(review_set: ReviewSet, corrections: Corrections) -> ReviewSet:
     """Passes over students and reviews that this export lacks. Raises if too little is left to fit."""
+    review_set, corrections = _joined(review_set, corrections)
     if corrections.excluded_reviews:
         review_set = _exclude(review_set, set(corrections.excluded_reviews))
-    if corrections.instructor_grades or corrections.instructor_scale:
+    if corrections.instructor_grades or corrections.instructor_scale or corrections.overrides:
         review_set = _regrade(review_set, corrections)
     require_fittable(review_set)
     return with_counts(review_set)
+
+
+def unmatched_exclusions(review_set: ReviewSet, excluded: Sequence[ExcludedReview]) -> list[int]:
+    """The places in `excluded` of those that match no review."""
+    known = set[ExcludedReview]()
+    for part in (review_set.peer, review_set.own, review_set.rankings) if excluded else ():
+        known.update(*_descriptions(part, review_set))
+    return [place for place, item in enumerate(excluded) if item not in known]
+
+
+def _markable(review_set: ReviewSet) -> set[str]:
+    return {*review_set.authors, *review_set.teams.values()}
+
+
+def _joined(review_set: ReviewSet, corrections: Corrections) -> tuple[ReviewSet, Corrections]:
+    """Both with one id for each person."""
+    if not corrections.joined_names:
+        return review_set, corrections
+    joins = joins_among([*review_set.authors, *review_set.reviewers], corrections.joined_names)
+    given = corrections.instructor_grades
+
+    def meant(id_: str | None) -> str | None:
+        return id_ and joins.get(id_, id_)
+
+    return with_ids_joined(review_set, joins), replace(
+        corrections,
+        instructor_grades={joins.get(id_, id_): mark for id_, mark in given.items()}
+        | {id_: mark for id_, mark in given.items() if joins.get(id_, id_) == id_},
+        excluded_reviews=tuple(
+            replace(item, author=meant(item.author), reviewer=meant(item.reviewer))
+            for item in corrections.excluded_reviews
+        ),
+        overrides=tuple(joins.get(id_, id_) for id_ in corrections.overrides),
+    )
 
 
 def _descriptions(part: Reviews | Rankings, review_set: ReviewSet) -> list[set[ExcludedReview]]:
@@ -184,37 +241,35 @@ def _exclude(review_set: ReviewSet, excluded: set[ExcludedReview]) -> ReviewSet:
 
 
 def _regrade(review_set: ReviewSet, corrections: Corrections) -> ReviewSet:
-    given = corrections.instructor_grades
-    is_given = np.array([author in given for author in review_set.authors])
-    entered = np.array([given.get(author) for author in review_set.authors], float)
-    grades = np.where(is_given, np.nan, review_set.instructor_grades)
-    findings, before = list(review_set.findings), review_set.instructor_scale
-    scale = corrections.instructor_scale or before
-    graded = np.flatnonzero(~np.isnan(entered))
-    if corrections.instructor_scale:
-        findings = [finding for finding in findings if finding.code != "instructor_scale_inferred"]
-    elif scale is None and np.isnan(grades).all() and len(graded):
-        scale = scale_of_grades(entered[graded], graded, review_set)
-        findings += [inferred_scale_finding(scale)] if scale else []
-    if scale and before is None and not np.isnan(grades).all():
-        grades, finding = converted(grades, scale, review_set)
-        findings.append(finding)
-    weight = 1.0 if scale or not review_set.rubric else sole_weight(review_set)
-    grades = np.where(is_given, entered, grades / weight)
-    if (graded_now := ~np.isnan(grades)).any() and (
-        off := graded_now & ~fit_scale(grades, scale, review_set)
-    ).any():
-        bounds = scale or review_set.total_scale
-        findings.append(
-            Finding(
-                "grades_off_scale",
-                "action",
-                f"Set aside {count_of(int(off.sum()), 'instructor grade')} outside the scale.",
-                f"Give grades from {bounds.low:g} to {bounds.high:g}, or another instructor_scale.",
-                students=tuple(review_set.authors[index] for index in np.flatnonzero(off)),
-            )
-        )
-        grades[off] = np.nan
-    return replace(
-        review_set, instructor_grades=grades * weight, instructor_scale=scale, findings=tuple(findings)
-    )
+    markable, stated = _markable(review_set), corrections.instructor_scale
+    given = {id_: mark for id_, mark in corrections.instructor_grades.items() if id_ in markable}
+    standing = {id_: mark for id_, mark in marks_in_use(review_set).items() if id_ not in given}
+    held = {id_: mark for id_, mark in review_set.held_marks.items() if id_ not in given}
+    if stated and standing and _need_stretching(standing, stated, review_set):
+        converted = stretched(np.array(list(standing.values())), mark_scale(review_set), stated)
+        standing = dict(zip(standing, converted.tolist(), strict=True))
+        review_set = replace(review_set, findings=(*review_set.findings, stretched_finding(stated)))
+    marks = standing | held | {id_: mark for id_, mark in given.items() if mark is not None}
+    overrides = {*(id_ for id_ in review_set.overrides if id_ not in given), *corrections.overrides}
+    review_set = replace(review_set, overrides=tuple(sorted(overrides & marks.keys())))
+
+    # A review set stored by the first release tells only by its finding that the scale was inferred.
+    is_inferred = review_set.is_mark_scale_inferred or any(f.code == INFERRED for f in review_set.findings)
+    asked = next((question for question in review_set.questions if question.code == STAFF_CRITERIA), None)
+    if stated:
+        basis = Basis(stated)
+    elif asked and held:
+        basis = Basis(None, question=asked)
+    elif any(standing.values()) or (review_set.instructor_scale and not is_inferred):
+        basis = Basis(review_set.instructor_scale, is_inferred)
+    else:
+        basis = infer_basis(list(marks), np.array(list(marks.values())), review_set) if marks else Basis(None)
+    return with_marks(review_set, marks, basis)
+
+
+def _need_stretching(marks: dict[str, float], stated: Scale, review_set: ReviewSet) -> bool:
+    """Whether the export's marks keep their share of the old scale, and not their numbers."""
+    if stated.high == mark_scale(review_set).high:
+        return False
+    is_total = review_set.instructor_scale is None and not review_set.is_mark_scale_inferred
+    return is_total or bool(review_set.grade_curve) or not plainly_fit(marks, stated, review_set)

@@ -1,17 +1,20 @@
 """The fields of options that have a structure, each of which also has a text form."""
 
+import codecs
 import math
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from marshmallow import EXCLUDE, Schema, ValidationError, fields, post_load, validate
 
 from schemas import limits
-from schemas.errors import InputError
-from schemas.reading.cells import as_text, clean, folded, listing, parse_number, quoted, words
-from schemas.reading.grid import decode, parse_csv
+from schemas.entry_tables import roster_entries, rubric_entries
+from schemas.errors import InputError, naming_file
+from schemas.reading.cells import as_text, clean, folded, listing, parse_number, quoted
+from schemas.reading.grid import decode
 from schemas.reading.json_text import parse_json
 from schemas.review_set import GradeWeights, Person, Scale
 
@@ -151,27 +154,14 @@ class RosterEntrySchema(Schema):
         return Person(**data)
 
 
-_ENTRY_HEADERS = {
-    "student id": "id",
-    "student": "id",
-    "criterion": "id",
-    "full name": "name",
-    "student name": "name",
-    "e mail": "email",
-    "email address": "email",
-    "group": "team",
-    "team id": "team",
-    "min": "low",
-    "max": "high",
-}
-
-
 class _Entries(fields.List):
-    """A list of entries with distinct ids: as it is, as JSON text, or as a CSV table."""
+    """A list of entries with distinct ids: as it is, as JSON text, or as a table in any kind of file."""
 
     entry: type[Schema]
     limit: int
     things: str
+    source: str
+    from_table: Callable[[bytes], list[dict[str, str]]]
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(fields.Nested(self.entry), **kwargs)
@@ -180,10 +170,12 @@ class _Entries(fields.List):
         return [{key: held for key, held in asdict(entry).items() if held is not None} for entry in value]
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
-        if isinstance(value, bytes):
-            value = decode(value)
         if isinstance(value, str):
-            value = parse_json(value) if value.lstrip().startswith(("[", "{")) else self._from_table(value)
+            value = value.encode(errors="replace")
+        if isinstance(value, bytes):
+            with naming_file(self.source):
+                is_json = value.removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"[", b"{"))
+                value = parse_json(decode(value)) if is_json else self.from_table(value)
         if not isinstance(value, list):
             raise ValidationError("Must be a list of entries, or a table with an id column.")
         limits.enforce(len(value), self.limit, self.things, "Shorten the list.")
@@ -192,26 +184,15 @@ class _Entries(fields.List):
             raise ValidationError(f"Give each id once: {listing(repeated)} has entries that differ.")
         return entries
 
-    def _from_table(self, text: str) -> list[dict[str, str]] | None:
-        grid = parse_csv(text)
-        known = self.entry().fields
-        for number, header in grid.top:
-            names = [_ENTRY_HEADERS.get(name, name.replace(" ", "_")) for name in map(words, header)]
-            if "id" in names:
-                limits.enforce(len(grid) - number - 1, self.limit, self.things, "Shorten the table.")
-                return [
-                    {name: cell for name, cell in zip(names, row, strict=False) if name in known and cell}
-                    for _, row in grid.rows(number)
-                ]
-        return None
-
 
 class RubricField(_Entries):
     entry, limit, things = StatedCriterionSchema, limits.MAX_CRITERIA, "criteria"
+    source, from_table = "the rubric", staticmethod(rubric_entries)
 
 
 class RosterField(_Entries):
     entry, limit, things = RosterEntrySchema, limits.MAX_STUDENTS, "students"
+    source, from_table = "the roster", staticmethod(roster_entries)
 
 
 class ColumnsField(fields.Dict):
@@ -227,7 +208,9 @@ class ColumnsField(fields.Dict):
             value = parse_json(value)
         elif isinstance(value, str):
             pairs = (pair.partition("=") for pair in value.split(","))
-            value = {name.strip(): headers.split("|") for name, _, headers in pairs}
+            value = {}
+            for name, _, listed in pairs:
+                value.setdefault(name.strip(), []).extend(listed.split("|"))
         if not isinstance(value, dict):
             raise ValidationError("Must map columns to headers, such as author=Writer,reviewer=Rater.")
         limits.enforce(len(value), limits.MAX_COLUMNS, "mapped columns", "Shorten the mapping.")

@@ -87,12 +87,12 @@ class OptionsSchema(Schema):
 
     course = IdField(**_about("Selects a course where the file has several; names it otherwise."))
     assignment = IdField(**_about("Selects an assignment where the file has several; names it otherwise."))
-    round = IdField(**_about("The draft to analyse; the last by default."))
+    round = IdField(**_about("The draft to analyse; by default the last that is well under way."))
     scale = ScaleField(**_about("The range of each peer score, as LOW:HIGH; inferred by default."))
     instructor_scale = ScaleField(**_about("The range of the instructor's grades, as LOW:HIGH."))
     rubric = RubricField(**_about("The criteria: [{id, label, low, high, weight}], or such a table."))
     roster = RosterField(
-        **_about("The students: [{id, name, email, lms_user_id, team, submitted}], or such a table.")
+        **_about("The students: [{id, name, email, team, ...}], such a table, or an LMS's gradebook export.")
     )
     model = fields.String(
         validate=validate.OneOf(MODELS), **_about("By default ratings for scores and bayesrank for ranks.")

@@ -137,6 +137,7 @@ class ReviewSet:
     teams: dict[str, str] = field(default_factory=dict)  # by author, only where teammates rate each other
     team_marks: dict[str, float] = field(default_factory=dict)  # by team; on the instructor's scale
     held_marks: dict[str, float] = field(default_factory=dict)  # not in use: off the scale, or it is unknown
+    is_mark_scale_inferred: bool = False
     # The source system's way from a total to a grade: knots (share of the total, share of the grade).
     grade_curve: tuple[tuple[float, float], ...] = ()
     questions: tuple[Question, ...] = ()  # they stop every gradebook, but not the analysis

@@ -18,9 +18,12 @@ def command(file: Path, flags: Flags, destination: Destination) -> None:
     \b
     peerlens report reviews.csv
     peerlens report reviews.csv --roster roster.csv --output report.html
+    peerlens report reviews.csv --grades marks.csv --gradebook grades.csv --out-of 20
 
     Exits with status 2 for bad input, and 1 if a fit or a write fails.
     """
+    if flags.given.get("replace"):
+        click.echo("--replace changes nothing here: this command keeps no earlier report.", err=True)
     with FitProcess() as process:
         # Stan loads on the other core while this one reads the file and loads the analysis.
         process.start()

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import click
 
+from schemas.errors import InputError
 from schemas.reading.exports import Export
 from schemas.report.document import Report
 from schemas.review_set import ReviewSet
-from service.cli.export_options import BadInput, bad_input_exits
+from service.cli.export_options import BadInput, bad_input_exits, error_text
 from service.cli.progress_line import ProgressLine
+from service.cli.question_text import question_lines
 from service.cli.report_output import STANDARD_OUTPUT, Destination, Target, report_json
 from service.pages.overview import NOT_CONVERGED
 from service.pages.wording import printable
@@ -33,12 +35,18 @@ def report_on(
     for review_set, targets in zip(export.review_sets, plans, strict=True):
         subject = _subject(review_set.course, review_set.assignment)
         try:
-            _deliver(_fit(review_set, process, subject), destination, targets, subject)
+            is_whole = _deliver(
+                fit_with_progress(review_set, process, subject), destination, targets, subject
+            )
+            status = status or (0 if is_whole else BadInput.exit_code)
+            for question in review_set.questions:
+                tell(*question_lines(question))
         except (FitError, _WriteError) as error:
-            _tell(f"Error: {subject}: {error}")
+            tell(f"Error: {subject}: {error}")
             status = FAILED
     for refusal in export.refused:
-        _tell(f"Error: {_subject(refusal.course, refusal.assignment)}: {refusal.error}")
+        subject = _subject(refusal.course, refusal.assignment)
+        tell(*f"Error: {subject}: {error_text(refusal.error)}".splitlines())
         status = status or BadInput.exit_code
     if status:
         sys.exit(status)
@@ -52,29 +60,36 @@ def _subject(course: str | None, assignment: str | None) -> str:
     return " / ".join(filter(None, (course, assignment))) or "Report"
 
 
-def _tell(message: str) -> None:
-    click.echo(printable(message), err=True)
+def tell(*lines: str) -> None:
+    click.echo("\n".join(map(printable, lines)), err=True)
 
 
-def _fit(review_set: ReviewSet, process: FitProcess, subject: str) -> Report:
+def fit_with_progress(review_set: ReviewSet, process: FitProcess, subject: str) -> Report:
     with ProgressLine(subject) as progress, process.job(progress=progress) as sampler:
         return analyse(review_set, sampler)
 
 
-def _deliver(report: Report, destination: Destination, targets: Sequence[Target], subject: str) -> None:
+def _deliver(report: Report, destination: Destination, targets: Sequence[Target], subject: str) -> bool:
+    """Whether every target was written: a report with an open question gives no gradebook."""
+    outcomes, is_whole = [], True
     for target in targets:
         try:
             target.write(report)
+            outcomes.append(f"Wrote {target.path}")
+        except InputError as error:
+            outcomes.append(f"Error: {target.path} was not written. {error.problem} {error.fix}")
+            is_whole = False
         except OSError as error:
             raise _WriteError(f"Cannot write {target.path}. {error.strerror}.") from error
     if destination.output is None:
         print_report(report)
     elif destination.output == STANDARD_OUTPUT:
         click.echo(report_json(report), nl=False)
-    for target in targets:
-        _tell(f"Wrote {target.path}")
+    for outcome in outcomes:
+        tell(outcome)
     if not report["fit"]["converged"]:
-        _tell(f"Warning: {subject}: {NOT_CONVERGED}")
+        tell(f"Warning: {subject}: {NOT_CONVERGED}")
+    return is_whole
 
 
 def print_report(report: Report) -> None:

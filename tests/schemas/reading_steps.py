@@ -1,5 +1,7 @@
 """Small exports, and plain views of what is read from them."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -24,6 +26,16 @@ def export(content, **options):
 def read(content, **options):
     [review_set] = export(content, **options).review_sets
     return review_set
+
+
+def case(name):
+    return (Path(__file__).parents[1] / "cases" / f"{name}.csv").read_text()
+
+
+def answered(content, question, label, **options):
+    """Read again with the one choice whose label holds `label`."""
+    [choice] = [choice for choice in question.choices if label in choice.label]
+    return read(content, **options | choice.options)
 
 
 def refusal(content, **options):

@@ -50,7 +50,6 @@ def test_a_column_mapping_works_in_either_direction():
         ("rubric", [{"id": "x", "weight": -1}]),
         ("rubric", [{"id": "x", "high": "tall"}]),
         ("roster", [{"id": "a", "team": "1"}, {"id": "a", "team": "2"}]),
-        ("roster", "/etc/passwd"),
         ("columns", "writer=Author name"),
         ("colour", "red"),
     ],

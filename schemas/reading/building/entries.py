@@ -1,5 +1,6 @@
 """One assignment's rows as arrays."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,6 +29,7 @@ class Entries:
     reference: Floats
     helpfulness: Floats
     row: Indexes
+    source: Indexes  # into the table
 
     def __len__(self) -> int:
         return len(self.row)
@@ -57,6 +59,22 @@ class Entries:
 def named(names: list[str], index: Indexes) -> tuple[str, ...]:
     """The distinct names at `index`, sorted, without the blank."""
     return tuple(names[place] for place in np.flatnonzero(np.bincount(index)).tolist() if place)
+
+
+def renamed(entries: Entries, authors: Mapping[str, str], reviewers: Mapping[str, str]) -> Entries:
+    """With other ids for some authors and some reviewers."""
+    if not (authors or reviewers):
+        return entries
+    sides = [(entries.author, authors), (entries.reviewer, reviewers)]
+    people = sorted(
+        {"", *(new.get(id_, id_) for index, new in sides for id_ in named(entries.people, index))}
+    )
+    place = {id_: number for number, id_ in enumerate(people)}
+    author, reviewer = (
+        np.array([place.get(new.get(id_, id_), 0) for id_ in entries.people], np.intp)[index]
+        for index, new in sides
+    )
+    return replace(entries, people=people, author=author, reviewer=reviewer)
 
 
 def group(*keys: Indexes) -> tuple[Indexes, Indexes]:

@@ -1,5 +1,8 @@
 """From the table's cells to entries."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import numpy as np
 
 from schemas import limits
@@ -14,9 +17,10 @@ from schemas.reading.building.entries import (
     UNSTATED,
     Entries,
     ranker,
+    renamed,
 )
 from schemas.reading.building.reading_log import ReadingLog
-from schemas.reading.building.spellings import unify
+from schemas.reading.building.spellings import joins_among, unify
 from schemas.reading.cells import is_missing, quoted, words
 from schemas.reading.table import Table
 from schemas.review_set import Indexes
@@ -38,7 +42,7 @@ def read_roles(table: Table) -> Indexes:
     roles = np.array([_ROLES.get(name, -1) for name in names], np.intp)[index]
     for entry in np.flatnonzero(roles < 0)[:1]:
         problem = f"{quoted(texts[index[entry]])} is not a role."
-        fix = "Use peer, self, instructor or calibration; or add ignore=HEADER to the columns option."
+        fix = "Use peer, self, instructor or calibration; or say that this column is not to be read."
         raise table.error(entry, "role", problem, fix, "unknown_role")
     return roles
 
@@ -48,7 +52,6 @@ def read_entries(table: Table, log: ReadingLog) -> Entries:
     limits.enforce(len(people) - 1, limits.MAX_STUDENTS, "students in one assignment", "Split the class.")
     _note_spellings(merged, apart, log)
     criteria, (criterion,), _, _ = unify(table, ("criterion",), always=True)
-    limits.enforce(len(criteria) - 1, limits.MAX_CRITERIA, "criteria", "Check the criterion column.")
     labels, (label,), _, _ = unify(table, ("review",))
     is_nobody = np.array(
         [id_.lower() == "anonymous" or (not id_.isalpha() and is_missing(id_)) for id_ in people]
@@ -67,16 +70,36 @@ def read_entries(table: Table, log: ReadingLog) -> Entries:
         table.numbers("reference"),
         table.numbers("helpfulness"),
         table.rows,
+        np.arange(len(table)),
     )
-    authorless = (entries.author == 0) & (entries.role != CALIBRATION)
-    for entry in np.flatnonzero(authorless & (entries.scored | entries.ranked))[:1]:
-        fix = "Say whose work was judged, or delete the row."
-        raise table.error(entry, "author", "This row has no author.", fix, "missing_author")
     for entry in np.flatnonzero(np.abs(entries.helpfulness) > limits.MAX_SCORE)[:1]:
         raise table.error(entry, "helpfulness", "This rating is too large.", "Correct it.", "off_scale")
     for entry in np.flatnonzero(entries.rank < 1)[:1]:
         problem = f"{ranker(entries, entry)} gave the rank {entries.rank[entry]:g}."
         raise table.error(entry, "rank", problem, "Ranks start at 1, for the best.", "invalid_rank")
+    return entries
+
+
+def with_names_joined(entries: Entries, joined_names: Mapping[str, str], log: ReadingLog) -> Entries:
+    """The names may be of people or of criteria."""
+    if not joined_names:
+        return entries
+    people, criteria = (joins_among(names, joined_names) for names in (entries.people, entries.criteria))
+    if not (people or criteria):
+        message = "None of the names that were to be joined is in this file."
+        log.note("option_unused", "info", message, "If one should be, spell it as the file does.")
+    names = sorted({criteria.get(name, name) for name in entries.criteria})
+    place = {name: number for number, name in enumerate(names)}
+    criterion = np.array([place[criteria.get(name, name)] for name in entries.criteria], np.intp)
+    return replace(renamed(entries, people, people), criteria=names, criterion=criterion[entries.criterion])
+
+
+def with_authors(entries: Entries, log: ReadingLog) -> Entries:
+    authorless = (entries.author == 0) & (entries.role != CALIBRATION)
+    if not authorless.any():
+        return entries
+    lost = entries.take(authorless & (entries.scored | entries.ranked))
+    log.discard(lost, "missing_author", "in rows that do not say whose work it is", "Fill in the author.")
     return entries.take(~authorless)
 
 

@@ -1,14 +1,11 @@
-"""Who is who: the roster, each row's role, and the class's authors and reviewers."""
+"""Who is who: each row's role, and the class's authors and reviewers."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from schemas.findings import count_of
-from schemas.option_fields import overlaid
 from schemas.reading.building.entries import (
     CALIBRATION,
     INSTRUCTOR,
@@ -21,7 +18,7 @@ from schemas.reading.building.entries import (
     named,
 )
 from schemas.reading.building.reading_log import ReadingLog, listed_rows
-from schemas.reading.cells import folded, spelling_key
+from schemas.reading.cells import folded
 from schemas.review_set import HIDDEN, Indexes, Mask, Person
 
 _STAFF_NAME = re.compile(rf"(?:{'|'.join(word for word in STAFF_WORDS if word != 'ta')})[ _-]?\d*")
@@ -36,31 +33,8 @@ class Cohort:
     reviewer_index: Indexes  # the same into reviewers, or HIDDEN
 
 
-def match_roster(people: list[str], exported: Iterable[Person], given: tuple[Person, ...]) -> list[Person]:
-    """The given roster over the export's own, with ids spelled as the export spells them."""
-    exact = set(people if given else ())
-    keys = Counter(map(spelling_key, exact))
-    loose = {key: id_ for id_ in exact if keys[key := spelling_key(id_)] == 1}
-    listed = {person.id for person in given}
-
-    def in_export(*ids: str | None) -> str | None:
-        for id_ in filter(None, ids):
-            match = id_ if id_ in exact else loose.get(spelling_key(id_))
-            if match and (match == ids[0] or match not in listed):
-                return match
-        return ids[0]
-
-    roster = {person.id: person for person in exported}
-    for person in sorted(given, key=lambda person: person.id):
-        id_ = in_export(person.id, person.email) or person.id
-        team = in_export(person.team)
-        # A tenant's saved roster is long, and most of it needs no copy.
-        is_unchanged = (id_, team) == (person.id, person.team) and id_ not in roster
-        roster[id_] = person if is_unchanged else overlaid(roster.get(id_, person), person, id=id_, team=team)
-    return [roster[id_] for id_ in sorted(roster)]
-
-
-def assign_roles(entries: Entries, roster: list[Person], log: ReadingLog) -> Entries:
+def with_staff_roles(entries: Entries, log: ReadingLog) -> Entries:
+    """The roles that need no roster."""
     author, reviewer, role = entries.author, entries.reviewer, entries.role.copy()
     is_staff_name = np.array([bool(_STAFF_NAME.fullmatch(folded(id_))) for id_ in entries.people])
     is_staff_name[author] = False
@@ -73,10 +47,18 @@ def assign_roles(entries: Entries, roster: list[Person], log: ReadingLog) -> Ent
             "Add a role column to say otherwise.",
         )
     role[(role == UNSTATED) & ~np.isnan(entries.reference)] = CALIBRATION
+    return replace(entries, role=role)
 
+
+def assign_roles(
+    entries: Entries, roster: list[Person], within_teams: bool, log: ReadingLog
+) -> tuple[Entries, bool]:
+    """With a role for every entry; and whether members rate their teammates, as `within_teams` may state."""
+    author, reviewer, role = entries.author, entries.reviewer, entries.role.copy()
     own_work, teammates = _inside_team(entries, roster)
     # Where most reviews stay inside teams, members are judging one another and not a shared submission.
-    if 2 * teammates.sum() > ((role <= PEER) & ~own_work).sum():
+    within_teams = within_teams or bool(2 * teammates.sum() > ((role <= PEER) & ~own_work).sum())
+    if within_teams:
         teammates[:] = False
     if (mislabelled := (role == PEER) & own_work & (entries.scored | entries.ranked)).any():
         log.note(
@@ -94,13 +76,14 @@ def assign_roles(entries: Entries, roster: list[Person], log: ReadingLog) -> Ent
     marks_sample = is_sample & (role == INSTRUCTOR)
     role[marks_sample] = CALIBRATION
     unnamed_self = (role == SELF) & (reviewer == 0) & np.isin(author, reviewer[role == PEER])
-    return replace(
+    assigned = replace(
         entries,
         role=role,
         reviewer=np.where(unnamed_self, author, np.where(marks_sample, 0, reviewer)),
         score=np.where(marks_sample, np.nan, entries.score),
         reference=np.where(marks_sample, entries.score, entries.reference),
     )
+    return assigned, within_teams
 
 
 def _inside_team(entries: Entries, roster: list[Person]) -> tuple[Mask, Mask]:
@@ -115,12 +98,22 @@ def _inside_team(entries: Entries, roster: list[Person]) -> tuple[Mask, Mask]:
     return own_work, (theirs >= 0) & (theirs == team[entries.author]) & ~own_work
 
 
-def gather_cohort(entries: Entries, roster: list[Person], is_given: bool, log: ReadingLog) -> Cohort:
+def gather_cohort(
+    entries: Entries,
+    roster: list[Person],
+    absent: tuple[str, ...],
+    log: ReadingLog,
+    *,
+    is_given: bool,
+    within_teams: bool,
+) -> Cohort:
     """A roster that `is_given` by the caller should be complete, unlike the export's own."""
-    authors = set(named(entries.people, entries.author[entries.role != CALIBRATION]))
+    authors = set(named(entries.people, entries.author[entries.role != CALIBRATION])) | set(absent)
     reviewers = named(entries.people, entries.reviewer[entries.role != INSTRUCTOR])
     teams = {person.team for person in roster if person.team}
-    by_team = bool(teams & authors)
+    if within_teams:  # a team's id is then only where its mark goes
+        authors -= teams - set(named(entries.people, entries.author[entries.role <= SELF]))
+    by_team = not within_teams and bool(teams & authors)
     unit = {p.id: p.team if by_team and p.team and p.id not in authors else p.id for p in roster}
     # Those whom nobody reviewed belong in the report, provided that their ids are of the authors' kind.
     for ids in (reviewers, unit):
@@ -129,8 +122,15 @@ def gather_cohort(entries: Entries, roster: list[Person], is_given: bool, log: R
         if 2 * len(candidates & authors) > len(candidates):
             authors |= candidates
     authors |= {unit[person.id] for person in roster if person.submitted is not None}
+    if within_teams:  # members who neither rated nor were rated still share their team's mark
+        active = {person.team for person in roster if person.team and person.id in authors}
+        authors |= {person.id for person in roster if person.team in active}
     involved = authors | set(reviewers)
-    if is_given and (strangers := sorted(involved - unit.keys() - teams)):
+    strangers = sorted(involved - unit.keys() - teams) if is_given else []
+    if strangers and len(strangers) == len(involved):
+        message = "Nobody on the roster is in the reviews, by any id, email or name."
+        log.note("roster_unmatched", "action", message, "Check that it is this class's roster.")
+    elif strangers:
         log.note(
             "not_in_roster",
             "warning",

@@ -28,7 +28,12 @@ class ReadingLog:
         """Records that `entries` are left out. `reason` completes 'set aside: ...'."""
         if not len(entries):
             return
-        rows = listed_rows(entries.row)
-        self.set_aside.append({"code": code, "reason": reason, "count": len(entries), "rows": list(rows)})
+        self.record(entries, code, reason)
         message = f"Set aside {count_of(len(entries), 'score')} {reason}."
-        self.note(code, severity, message, action, rows=rows, **entries.concerned())
+        self.note(code, severity, message, action, rows=listed_rows(entries.row), **entries.concerned())
+
+    def record(self, entries: Entries, code: str, reason: str) -> None:
+        """As `discard`, where the finding is made elsewhere."""
+        if len(entries):
+            rows = list(listed_rows(entries.row))
+            self.set_aside.append({"code": code, "reason": reason, "count": len(entries), "rows": rows})

@@ -10,12 +10,13 @@ from schemas.option_fields import RubricEntry, overlaid
 from schemas.options import Options
 from schemas.reading.building.entries import INSTRUCTOR, PEER, SELF, Entries
 from schemas.reading.building.reading_log import ReadingLog
-from schemas.reading.building.scales import infer_scales
+from schemas.reading.building.scales import agreed_scores, infer_scales
 from schemas.reading.cells import listing, quoted, spelling_key
 from schemas.review_set import Criterion, Floats, Indexes, Scale
 
 SOLE_CRITERION = "overall"
 _ENOUGH_SELF_RATINGS = 3
+_EXTRA_CREDIT = 1.5  # times a criterion's points, where the source system allows more than them
 
 
 def build_rubric(
@@ -24,6 +25,9 @@ def build_rubric(
     """The rubric, and each of `entries.criteria`'s place in it, or -1."""
     peers = entries.take((entries.role == PEER) & entries.scored)
     uses = np.bincount(peers.criterion, minlength=len(entries.criteria))
+    limits.enforce(
+        int(np.count_nonzero(uses[1:])), limits.MAX_CRITERIA, "criteria", "Check the criterion column."
+    )
     stated = _stated(entries.criteria, uses, exported, options, log)
     # A name that one or two scores carry is a misspelling, which would leave every other review half-filled.
     is_slip = (uses <= 2) & (5 * uses < uses.max())
@@ -77,7 +81,7 @@ def _stated(
         if len(options.rubric) == 1 and not uses[1:].any():
             place = 0
         if place is None:
-            unused.append(entry.id)
+            unused += [entry.id] * (entry.weight != 0)
             continue
         stated[place] = overlaid(stated.get(place, entry), entry, id=names[place] or entry.id)
         matched.add(place)
@@ -92,7 +96,7 @@ def _stated(
         message = f"No peer scored {listing(unused)}, which the rubric lists."
         log.note("criterion_unused", "warning", message, "Check the spelling; totals leave it out.")
     if options.rubric and unlisted:
-        message = f"The rubric option does not list {listing(unlisted)}, which peers scored."
+        message = f"The rubric does not list {listing(unlisted)}, which peers scored."
         action = "It counts in totals; list it with weight 0 to leave it out."
         log.note("criterion_unlisted", "info", message, action, criteria=tuple(unlisted))
     return stated
@@ -101,13 +105,17 @@ def _stated(
 def _inferred_scales(entries: Entries, peers: Entries, used: list[int]) -> list[Scale]:
     """From peers' scores. Self-ratings join in only where several lie outside, so nobody moves the scale."""
     scores: list[Floats] = [peers.score[peers.criterion == place] for place in used]
+    agreed = [
+        agreed_scores(given, peers.author[peers.criterion == place])
+        for given, place in zip(scores, used, strict=True)
+    ]
     own = entries.take((entries.role == SELF) & entries.scored)
-    scales, is_widened = infer_scales(scores), False
+    scales, is_widened = infer_scales(scores, agreed), False
     for column, (place, scale) in enumerate(zip(used, scales, strict=True)):
         theirs = own.score[own.criterion == place]
         if ((theirs < scale.low) | (theirs > scale.high)).sum() >= _ENOUGH_SELF_RATINGS:
             scores[column], is_widened = np.concatenate([scores[column], theirs]), True
-    return infer_scales(scores) if is_widened else scales
+    return infer_scales(scores, agreed) if is_widened else scales
 
 
 def _criterion(entry: RubricEntry, inferred: Scale, scale: Scale | None) -> Criterion:
@@ -120,7 +128,7 @@ def _criterion(entry: RubricEntry, inferred: Scale, scale: Scale | None) -> Crit
     if high - low < limits.MIN_SCALE_SPAN or weight < 0 or max(-low, high, weight) > limits.MAX_SCORE:
         raise UnfittableError(
             f"The criterion {quoted(entry.id)} would run from {low:g} to {high:g}, with weight {weight:g}.",
-            fix="Give its low, high and weight in the rubric option.",
+            fix="Give its low, high and weight in the rubric.",
             code="invalid_value",
         )
     is_inferred = scale is None and None in (entry.low, entry.high)
@@ -140,13 +148,13 @@ def _note_inferred(rubric: tuple[Criterion, ...], log: ReadingLog) -> None:
         "scale_inferred",
         "info",
         f"The scale was inferred from the peers' scores: {scales}.",
-        "If that is wrong, give the scale or rubric option.",
+        "If that is wrong, state the scale.",
         criteria=() if shared else tuple(criterion.id for criterion in ranges),
     )
 
 
 def usable_scores(
-    entries: Entries, rubric: tuple[Criterion, ...], places: Indexes, log: ReadingLog
+    entries: Entries, rubric: tuple[Criterion, ...], places: Indexes, extra_credit: bool, log: ReadingLog
 ) -> Entries:
     """The students' entries, without scores that fit no criterion or lie off its scale."""
     students = entries.take(entries.role != INSTRUCTOR)
@@ -155,12 +163,13 @@ def usable_scores(
     reason = "whose criterion is blank, or not one that peers used"
     log.discard(students.take(unknown), "unknown_criterion", reason, "Check the criterion's spelling.")
     lows, highs = np.array([(criterion.low, criterion.high) for criterion in rubric])[place].T
-    outside = ~unknown & ((students.score < lows) | (students.score > highs))
+    most = np.maximum(_EXTRA_CREDIT * highs, highs + 1) if extra_credit else highs
+    outside = ~unknown & ((students.score < lows) | (students.score > most))
     log.discard(
         students.take(outside),
         "off_scale",
         "outside the scale",
-        "Correct the scores; if they are right, give the scale or rubric option.",
+        "Correct the scores; if they are right, state the scale.",
     )
     off_reference = (students.reference < lows) | (students.reference > highs)
     students = replace(students, reference=np.where(off_reference, np.nan, students.reference))

@@ -5,17 +5,20 @@ import math
 import numpy as np
 
 from schemas import limits
-from schemas.review_set import Floats, Mask, Scale
+from schemas.review_set import Floats, Indexes, Mask, Scale
 
 _USUAL_TOPS = (1, 2, 3, 4, 5, 7, 10, 15, 20, 25, 30, 40, 50, 100)
-_GRADE_TOPS = (4, 5, 7, 10, 20, 30, 40, 50, 100)
 _FIRM_TOPS = (5, 7, 10, 20, 100)
 _ENOUGH_FOR_A_TOP = 12
 _ENOUGH_TO_DOUBT = 6  # fewer scores cannot show that one of them is a slip
+_CODE_RATIO = 5  # this far above the rest, an agreed score is a code such as 99 for absent
 
 
-def plausible(scores: Floats, known_top: float = 0.0) -> Mask:
-    """[score]: False for rare slips above `known_top` or below zero: 55 or -1 among scores of 1 to 5."""
+def plausible(scores: Floats, known_top: float, agreed: Floats) -> Mask:
+    """[score]: False for rare slips above `known_top` or below zero: 55 or -1 among scores of 1 to 5.
+
+    `agreed` are scores that most of some work's reviewers reached, which are therefore no slips.
+    """
     kept: Mask = np.abs(scores) <= limits.MAX_SCORE
     if kept.sum() < _ENOUGH_TO_DOUBT:
         return kept
@@ -25,7 +28,7 @@ def plausible(scores: Floats, known_top: float = 0.0) -> Mask:
     top = values[-1]
     for place in np.flatnonzero((above > 0) & (above <= rare) & (values > 0)):
         value, beyond = values[place], values[place + 1]
-        if beyond <= known_top:
+        if beyond <= known_top or ((agreed > value) & (agreed <= _CODE_RATIO * value)).any():
             continue
         if beyond >= 2 * value and beyond - value > 2.5 * _step(values[: place + 1]):
             top = value
@@ -42,16 +45,23 @@ def plausible(scores: Floats, known_top: float = 0.0) -> Mask:
     return kept
 
 
+def agreed_scores(scores: Floats, author: Indexes) -> Floats:
+    """For each work with several reviews, the score that more than half of them reached."""
+    counts = np.bincount(author)
+    middles = (np.cumsum(counts) - counts + (counts - 1) // 2)[counts > 1]
+    return np.unique(scores[np.lexsort((scores, author))][middles])
+
+
 def _step(values: Floats) -> float:
     return float(np.median(np.diff(values)) if len(values) > 1 else values[0])
 
 
-def infer_scales(scores: list[Floats]) -> list[Scale]:
+def infer_scales(scores: list[Floats], agreed: list[Floats]) -> list[Scale]:
     """One scale per criterion, from its scores (at least one each). Criteria share a top unless their
     scores pile up at a lower one. A scale starts at 1 only if it is short, shared, and has no lower score."""
     medians = float(np.median([min(column.max(), limits.MAX_SCORE) for column in scores]))
     known_top = medians if len(scores) > 2 else 0.0
-    kept = [column[plausible(column, known_top)] for column in scores]
+    kept = [column[plausible(column, known_top, high)] for column, high in zip(scores, agreed, strict=True)]
     kept = [column if len(column) else np.zeros(1) for column in kept]
     evident = [_evident_top(column) for column in kept]
     highest = max(
@@ -91,20 +101,3 @@ def _round_up(value: float, tops: tuple[int, ...]) -> float:
         return float(next(top for top in tops if top >= value))
     unit = 10 ** math.floor(math.log10(value)) / 2
     return float(math.ceil(value / unit) * unit)
-
-
-def infer_grade_scale(grades: Floats, total: Scale | None, peer_level: float) -> Scale | None:
-    """The scale of an instructor's overall grades: None if it is the rubric's `total`, on which the peers
-    gave the same work `peer_level` on average."""
-    kept = grades[plausible(grades, total.high if total else 0.0)]
-    if not len(kept):
-        return None if total else Scale(0.0, 100.0)
-    own = Scale(float(min(0, math.floor(kept.min()))), _round_up(kept.max(), _GRADE_TOPS))
-    if total is None:
-        return own
-    over = int((kept > total.high).sum())
-    if over >= min(len(kept) / 2, max(2, len(kept) / 10)):
-        return own
-    is_below = 2 * (kept < total.low).sum() > len(kept) and kept.max() > 0
-    is_far_below = len(kept) >= 3 and total.high > 10 and own.high <= 0.75 * peer_level
-    return own if is_below or is_far_below else None

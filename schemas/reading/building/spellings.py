@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from schemas.review_set import Indexes
 
 # Ids are opaque, so 'aB' and 'Ab' may be two students. A slip is this much rarer than the usual spelling.
 _SLIP_SHARE = 0.5
+_LONGEST_CHAIN = 20
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
 
 
@@ -48,6 +50,23 @@ def unify(
         sorted(merged),
         sorted(apart),
     )
+
+
+def joins_among(ids: Sequence[str], joined_names: Mapping[str, str]) -> dict[str, str]:
+    """Whom each of `ids` that `joined_names` lists means in the end, spelled as `ids` spell them."""
+    spelled = {spelling_key(id_): id_ for id_ in ids} | {id_: id_ for id_ in ids}
+
+    def as_spelled(name: str) -> str:
+        return spelled.get(name) or spelled.get(spelling_key(name), name)
+
+    means = {as_spelled(typed): as_spelled(meant) for typed, meant in joined_names.items()}
+    joins = {}
+    for typed in means.keys() & set(spelled.values()):
+        chain = [typed]
+        while (meant := means.get(chain[-1], chain[-1])) not in chain and len(chain) < _LONGEST_CHAIN:
+            chain.append(meant)
+        joins[typed] = min(chain[chain.index(meant) :]) if meant in chain else meant  # a circle is one person
+    return joins
 
 
 def _check_ids(table: Table, names: tuple[str, ...], ids: list[str], columns: list[Indexes]) -> None:

@@ -1,15 +1,17 @@
+import json
+
 import numpy as np
 import pytest
 
 from schemas.reading.building.scales import infer_scales
-from tests.schemas.reading_steps import CLASS, bounds, findings, read, scores
+from tests.schemas.reading_steps import CLASS, bounds, case, findings, read, scores
 from tests.simulation.ratings import simulate_class
 
 
 def inferred(*criteria):
     """Each criterion is {score: how many gave it}."""
     columns = [np.repeat(list(counts), list(counts.values())).astype(float) for counts in criteria]
-    return [(scale.low, scale.high) for scale in infer_scales(columns)]
+    return [(scale.low, scale.high) for scale in infer_scales(columns, [np.zeros(0)] * len(columns))]
 
 
 USUAL = {1: 3, 2: 10, 3: 30, 4: 40, 5: 20}
@@ -60,6 +62,18 @@ def test_a_slip_is_set_aside_and_listed():
     assert (finding.rows, finding.students, finding.reviewers) == ((18,), ("d",), ("a",))
     assert (bounds(review_set), scores(review_set)["d", "a"]) == ([(1, 5), (1, 5)], [None, 3])
     assert "1 to 5" in findings(review_set)["scale_inferred"].message
+
+
+def test_scores_on_which_reviewers_agree_are_no_slips():
+    review_set = read(case("grades/best-dropped"))
+    assert [given for (author, _), given in scores(review_set).items() if author == "s3"] == [[90]] * 3
+    assert bounds(review_set) == [(0, 100)]
+
+
+def test_a_code_for_absent_is_set_aside_however_many_give_it():
+    content = simulate_class(30, criteria=1, scale=(1, 5), level=3.5).rows
+    content = [row | {"score": 99} if row["author"] == "s3" else row for row in content]
+    assert bounds(read(json.dumps(content))) == [(1, 5)]
 
 
 def test_neither_staff_nor_one_self_rating_moves_the_scale():

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.schemas.reading_steps import export, findings, grades, read, refusal
+from tests.schemas.reading_steps import answered, case, export, findings, grades, read, refusal
 
 
 def table(header, *groups):
@@ -33,12 +33,51 @@ def test_a_row_without_its_assignment_is_not_guessed_at():
 
 
 @pytest.mark.parametrize(
-    "rounds", [("10", "2"), ("Final", "rough draft"), ("Draft 10", "draft 9"), ("fourth", "second")]
+    "rounds",
+    [
+        ("10", "2"),
+        ("Final", "rough draft"),
+        ("Draft 10", "draft 9"),
+        ("fourth", "second"),
+        ("1.10", "1.9"),
+        ("01/05/2027", "12/10/2026"),
+        ("02/11/2026", "25/10/2026"),
+        ("11/2/26", "10/25/26"),
+        ("03.04.2026", "04.03.2026"),
+        ("2026-02-01", "2026-01-12"),
+        ("2026-02-01 14:00:00", "2026-02-01 09:30:00"),
+        ("Due 3 Feb 2027", "Due 14 October 2026"),
+        ("Jan 5", "Dec 10"),
+        ("April 2", "March 30th"),
+        ("Final", "12/10/2026"),
+        ("Marking 10", "Marking 9"),
+    ],
 )
 def test_the_last_round_is_the_default_wherever_it_stands(rounds):
     review_set = read(table("round", *rounds))
     assert (review_set.round, review_set.peer.scores.ravel().tolist()) == (rounds[0], [1, 1, 1])
     assert "several_rounds" in findings(review_set)
+
+
+def test_dates_that_could_be_either_way_round_are_asked_about():
+    content = table("round", "03/04/2026", "04/03/2026")
+    assert answered(content, refusal(content).question, "03/04").peer.scores[0, 0] == 1
+
+
+def test_a_round_that_has_barely_begun_does_not_replace_a_full_one():
+    content = case("reading/last-round-just-begun")
+    first, second = read(content), read(content, round="2")
+    assert (first.round, first.rounds, len(first.peer)) == ("1", ("1", "2"), 30)
+    assert findings(first)["round_just_begun"].severity == "action"
+    absent = findings(second)["absent_from_round"]
+    assert (second.authors, len(absent.students), absent.severity) == (first.authors, 7, "action")
+
+
+def test_each_round_keeps_its_own_marks_and_faults():
+    content = table("round", "1", "2") + "1,a,instructor,1\n1,,b,2\n"
+    first, second = read(content, round="1"), read(content)
+    assert (grades(first), "missing_author" in findings(first)) == ({"a": 1}, True)
+    assert (grades(second), "missing_author" in findings(second)) == ({}, False)
 
 
 def test_a_grade_without_a_round_belongs_to_the_last_only():

@@ -11,11 +11,10 @@ from schemas.report.document import Report
 from schemas.report.gradebook import HIGHEST_FACTOR, LOWEST_FACTOR
 from schemas.review_set import HIDDEN, Floats, ReviewSet, Scale
 from worker.analysis.final_grades import rounded_estimate
-from worker.analysis.teams.factors import Factors, contribution_factors, half_widths
+from worker.analysis.teams.factors import Factors, contribution_factors, half_widths, is_low
 
 Entry = dict[str, Any]
 
-LOW_CONTRIBUTION = 0.8
 # They speak of grades from the peers' totals, which a team's mark replaces.
 _FINDINGS_ON_PEER_GRADES = ("read_first", "enough_read", "disconnected_groups", "no_grades")
 
@@ -126,13 +125,7 @@ def _findings(
     review_set: ReviewSet, students: list[Entry], factors: Factors, ratings: list[_Ratings]
 ) -> list[Finding]:
     known = [student for student in students if student["contribution"]]
-    low = [
-        student
-        for student, views in zip(students, factors.views, strict=True)
-        if views > 1
-        and student["contribution"]["mean"] < LOW_CONTRIBUTION
-        and student["contribution"]["high"] < 1
-    ]
+    low = [students[index] for index in np.flatnonzero(is_low(factors, half_widths(factors)))]
     findings = []
     if low:
         low.sort(key=lambda student: student["contribution"]["mean"])

@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from schemas.report.estimate import INTERVAL_LEVEL
-from schemas.review_set import Floats, Indexes
+from schemas.review_set import Floats, Indexes, Mask
 
+LOW_CONTRIBUTION = 0.8
 FURTHEST_VIEW = 0.15  # from the middle one: the most that a hostile or a friendly teammate's view can differ
 _PASSES = 10
 _CLASS_NOISE_WEIGHT = 4  # in degrees of freedom, beside the disagreement about one member
@@ -50,6 +51,11 @@ def half_widths(factors: Factors) -> Floats:
     # Rescaling fits the views to one another, which by simulation uses up about half of one.
     standard_error = np.sqrt(variance / (freedom + 0.5))
     return np.asarray(stdtrit(pooled_freedom, (1 + INTERVAL_LEVEL) / 2) * standard_error)
+
+
+def is_low(factors: Factors, half_width: Floats) -> Mask:
+    """Whom to name: well below an equal share, beyond doubt, and by more than one teammate's word."""
+    return (factors.views > 1) & (factors.mean < LOW_CONTRIBUTION) & (factors.mean + half_width < 1)
 
 
 def _team_factors(totals: Floats) -> tuple[Floats, Floats]:

@@ -3,6 +3,7 @@
 python -m benchmarks.faults [--jobs 200] [--embedded] [--seed 0]
 """
 
+import json
 import random
 import signal
 import tempfile
@@ -29,6 +30,8 @@ from worker.store.tables import Analysis, Delivery, StoredReport
 
 EXPORTS_PER_ASSIGNMENT = 4
 MOST_WAITING = 6
+STUDENTS, REVIEWS = 10, 4
+AS_EVENTS_EVERY = 3  # classes
 
 
 class Faults:
@@ -110,6 +113,17 @@ def backlog(service):
     return None
 
 
+def as_events(simulated, assignment, seed):
+    """One event for each review, and then the word that the assignment has closed."""
+    events = [("assignment.updated", {"seed": seed})]
+    events += [("review.submitted", {"reviews": [row]}) for row in simulated.rows]
+    place = {"course": "biology", "assignment": assignment}
+    return [
+        json.dumps({"type": kind, "data": place | data}).encode()
+        for kind, data in [*events, ("assignment.closed", {})]
+    ]
+
+
 def send_all(service, jobs):
     """As a careful sender does: the same webhook again until it is accepted."""
 
@@ -117,14 +131,21 @@ def send_all(service, jobs):
         with suppress(requests.RequestException):
             response = service.tenant.post_webhook(body, webhook_id)
             assert response.status_code in (202, 503), (response.text, service.log_lines()[-20:])
-            return response.ok and response.json()["analyses"][0]["id"]
+            return response.ok and response.json()
 
     sent = []
     for number in range(jobs):
         wait_until(lambda: (left := backlog(service)) and left[0] < MOST_WAITING, 600, pause_seconds=0.2)
-        simulated = simulate_class(10, criteria=1, seed=number, self_ratings=False, missing=0)
-        body = export(simulated, f"hw{number // EXPORTS_PER_ASSIGNMENT}", seed=number)
-        sent.append(wait_until(partial(accepted, body, f"msg_{number}"), pause_seconds=0.3))
+        simulated = simulate_class(
+            STUDENTS, reviews=REVIEWS, criteria=1, seed=number, self_ratings=False, missing=0
+        )
+        if number % AS_EVENTS_EVERY:
+            bodies = [export(simulated, f"hw{number // EXPORTS_PER_ASSIGNMENT}", seed=number)]
+        else:
+            bodies = as_events(simulated, f"events{number}", seed=number)
+        for index, body in enumerate(bodies):
+            answer = wait_until(partial(accepted, body, f"msg_{number}_{index}"), pause_seconds=0.3)
+        sent.append(answer["analyses"][0]["id"])
     return sent
 
 
@@ -156,7 +177,9 @@ def audit(service, sent):
         }
         reports = set(session.scalars(select(StoredReport.analysis_id)))
         delivered = Counter(session.scalars(select(Delivery.analysis_id).filter_by(status="delivered")))
-        seeds = {id_: load_report(session, analyses[id_])["fit"]["seed"] for id_ in reports}
+        contents = {id_: load_report(session, analyses[id_]) for id_ in reports}
+    seeds = {id_: report["fit"]["seed"] for id_, report in contents.items()}
+    counts = {report["input"]["counts"]["peer_reviews"] for report in contents.values()}
     succeeded = {id_ for id_, analysis in analyses.items() if analysis.status == "succeeded"}
     failed = {id_ for id_, analysis in analyses.items() if analysis.status == "failed" and analysis.error}
     announced = defaultdict(set)
@@ -173,6 +196,7 @@ def audit(service, sent):
         "lost": len(set(sent) - (succeeded & reports) - failed),
         "doubled": len(analyses.keys() - set(sent)) + len(reports - succeeded),
         "with another export's report": sum(sent[seed] != id_ for id_, seed in seeds.items()),
+        "with a review lost or doubled": len(counts - {STUDENTS * REVIEWS}),
         "not announced exactly once": sum((delivered[id_], len(announced[id_])) != (1, 1) for id_ in sent),
         "wrongly current or not": sum(
             each.is_current != (id_ in should_be_current) for id_, each in analyses.items()

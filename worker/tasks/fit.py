@@ -20,7 +20,7 @@ from worker.process.logs import logging_ids
 from worker.process.shutdown import Shutdown
 from worker.store import jobs
 from worker.store.analyses import load_input
-from worker.store.corrections import load_corrections
+from worker.store.corrections import corrections_of
 from worker.store.database import FITS, Session, Store
 from worker.store.leases import LeaseLostError
 from worker.store.tables import Analysis
@@ -100,7 +100,7 @@ class Fitter:
 
         review_set, corrections = self._patiently(
             self._store.reading,
-            lambda session: (load_input(session, job), load_corrections(session, job.assignment_id)),
+            lambda session: (load_input(session, job), corrections_of(session, job)),
         )
         deadline = self._store.settings.fit_deadline_seconds
         started = time.monotonic()

@@ -9,7 +9,7 @@ from worker.process.connections import open_store
 from worker.process.shutdown import Shutdown
 from worker.settings import Settings
 from worker.store.analyses import load_report
-from worker.store.corrections import save_corrections
+from worker.store.corrections import change_corrections
 from worker.store.database import FITS
 from worker.tasks.fit import Fitter
 
@@ -29,7 +29,7 @@ def fit_all(school):
 def test_corrections_reach_the_report_of_the_next_export(school):
     school.analysed()
     corrections = Corrections({"s005": 6.0}, None, (ExcludedReview("s001", "s000"),))
-    school.write(save_corrections, school.assignment(), corrections)
+    change_corrections(school.store, school.assignment(), lambda *_: corrections)
     school.complete(school.claim())
     analysis = school.submit(review_set(13))
     fit_all(school)

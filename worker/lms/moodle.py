@@ -2,9 +2,10 @@
 
 import re
 from functools import cached_property
-from itertools import count
 from typing import Any
 
+from schemas.reading.formats.moodle_replies import EVALUATION_PHASE
+from schemas.reading.formats.moodle_roles import STAFF_ROLES
 from worker.lms.site import (
     MAX_PAGES,
     Record,
@@ -18,6 +19,8 @@ from worker.lms.site import (
 
 PAGE_SIZE = 100
 _USER_FIELDS = ("id", "fullname", "email", "roles", "groups")
+_SEPARATE_GROUPS = 1
+_GROUP_FUNCTIONS = ("core_group_get_activity_groupmode", "core_group_get_activity_allowed_groups")
 
 _SITE_ERRORS = {
     "invalidtoken": ("bad_token", "Moodle refused the token. It may have expired: give a new one."),
@@ -25,14 +28,16 @@ _SITE_ERRORS = {
     "enablewsdescription": ("forbidden", "Web services are switched off in this Moodle."),
     "accessexception": (
         "forbidden",
-        "The token has expired, or its service lacks {function}. Use a new one of the mobile app service.",
+        "Moodle refused the token access. Its user needs the capability webservice/rest:use, its service "
+        "needs {function}, and it must not have expired.",
     ),
 }
 _NOT_A_TEACHER = ("forbidden", "The token may not call {function} here. Use one of the course's teachers.")
+_SOME_GROUPS = ("forbidden", "The token sees only some groups. Use a teacher who may access all groups.")
 _RECORD_ERRORS = {
     "nopermissions": _NOT_A_TEACHER,
     "requireloginerror": _NOT_A_TEACHER,
-    "notingroup": ("forbidden", "The token sees only some groups. Use a teacher who may access all groups."),
+    "notingroup": _SOME_GROUPS,
     "invalidrecord": ("not_found", "Moodle cannot find what {function} asked for: deleted, or a wrong id."),
 }
 
@@ -64,6 +69,7 @@ class MoodleCourse:
         ]
         return {
             "format": "moodle",
+            "site": self._site.url,
             "workshop": assignment,
             "submissions": submissions,
             "assessments": assessments,
@@ -88,28 +94,68 @@ class MoodleCourse:
         }
 
     def _submissions(self, workshop: Record) -> list[Record]:
-        # In group mode, group 0 is the user's active group, which need not be everyone.
-        groups = {0}
-        if workshop.get("groupmode") != 0:
-            groups |= {group["id"] for user in self._users for group in records(user.get("groups") or [])}
-        found: dict[Any, Record] = {}
-        for group in sorted(groups, key=str):
-            found |= self._submissions_of(workshop, group)
+        found = self._submissions_of(workshop, 0)
+        is_evaluated = workshop.get("phase", 0) >= EVALUATION_PHASE
+        if is_evaluated and not all("grade" in each for each in found.values()):
+            raise _error("nopermissions", "mod_workshop_get_submissions")  # a student gets the published ones
+        if workshop.get("strategy") != "comments":  # which gives no report anyway
+            for group in self._other_groups(workshop, {str(each.get("authorid")) for each in found.values()}):
+                found |= self._submissions_of(workshop, group)
         return list(found.values())
 
-    def _submissions_of(self, workshop: Record, group: int) -> dict[Any, Record]:
+    def _other_groups(self, workshop: Record, authors: set[str]) -> list[str]:
+        """Those to read besides group 0, which is one group for a token that may not access them all.
+
+        Moodle gives such a token no error: for a group that it hides, it says that nobody submitted.
+        """
+        groups = self.groups_by_user()
+        enrolled = [groups[author] for author in authors if author in groups]
+        shared = set.intersection(*enrolled) if enrolled else set()
+        if any(groups.values()) and enrolled and not shared:
+            return []
+        left_out = [groups[id] for id in self._students() - authors]
+        try:
+            mode, allowed = (
+                self._object(name, {"cmid": workshop.get("coursemodule")}) for name in _GROUP_FUNCTIONS
+            )
+        except SiteError as error:
+            # Somebody without a group shows that the list of users is not cut to the token's groups too.
+            if not shared or (not all(groups.values()) and all(shared & theirs for theirs in left_out)):
+                return []
+            raise RecordError(
+                "forbidden",
+                "Every submission is from one group, so the token may see only some groups. Use a teacher "
+                f"who may access all groups, and a service with {' and '.join(_GROUP_FUNCTIONS)}.",
+            ) from error
+        if not mode.get("groupmode") or allowed.get("canaccessallgroups"):
+            return []
+        visible = {str(group["id"]) for group in records(allowed.get("groups"))}
+        if mode["groupmode"] == _SEPARATE_GROUPS or not all(visible & theirs for theirs in left_out):
+            raise RecordError(*_SOME_GROUPS)
+        return sorted(visible)
+
+    def _students(self) -> set[str]:
+        """All who may be one."""
+        return {
+            str(user["id"])
+            for user in self._users
+            if not STAFF_ROLES & {role["shortname"] for role in records(user.get("roles") or [], "shortname")}
+        }
+
+    def _submissions_of(self, workshop: Record, group: int | str) -> dict[Any, Record]:
         found: dict[Any, Record] = {}
-        for page in count():
-            query = {"workshopid": workshop["id"], "groupid": group, "page": page, "perpage": PAGE_SIZE}
+        while True:
+            # Despite its name, `page` counts rows.
+            query = {"workshopid": workshop["id"], "groupid": group, "page": len(found), "perpage": PAGE_SIZE}
             reply = self._object("mod_workshop_get_submissions", query)
-            submissions = records(reply.get("submissions"))
             # Without the essays, which would count against the limits on input.
-            found |= {each["id"]: each | {"content": None} for each in submissions}
+            page = {each["id"]: each | {"content": None} for each in records(reply.get("submissions"))}
+            has_more = bool(page.keys() - found.keys())
+            found |= page
             if len(found) == reply.get("totalcount"):
-                break
-            if not submissions or page == MAX_PAGES:
+                return found
+            if not has_more or len(found) > MAX_PAGES * PAGE_SIZE:
                 raise RecordError("incomplete_list", "The submissions changed while they were being read.")
-        return found
 
     @cached_property
     def _users(self) -> list[Record]:

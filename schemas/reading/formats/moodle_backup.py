@@ -1,6 +1,7 @@
 """The workshops in a Moodle backup (.mbz)."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element
 
@@ -8,14 +9,8 @@ from schemas import limits
 from schemas.errors import InputError
 from schemas.option_fields import RubricEntry
 from schemas.reading.formats.archive import xml_elements
-from schemas.reading.formats.moodle_workshop import (
-    STAFF_ROLES,
-    Assessment,
-    Scores,
-    Workshop,
-    WorkshopSubmission,
-    as_table,
-)
+from schemas.reading.formats.moodle_grading import Scores
+from schemas.reading.formats.moodle_workshop import Assessment, Workshop, WorkshopSubmission, as_table
 from schemas.reading.formats.replies import expecting, label_of, number_of, text_of
 from schemas.reading.table import Table
 from schemas.review_set import Person
@@ -49,19 +44,19 @@ def _read(members: Mapping[str, bytes]) -> Table:
             fix="Tick 'Include enrolled users'. By default only a manager can; otherwise use peerlens pull.",
             code="no_user_data",
         )
-    course = next((_text(item, ".") for item in elements(MANIFEST, "original_course_id")), "")
+    origin = {
+        item.tag: _text(item, ".") for item in elements(MANIFEST, "original_course_id", "original_wwwroot")
+    }
     scales = {item.get("id"): _text(item, "scale") for item in elements("scales.xml", "scale")}
     users = {person.id: person for person in map(_person, elements("users.xml", "user"))}
-    staff_roles = {
-        role.get("id")
+    role_names = {
+        role.get("id"): {_text(role, "archetype"), _text(role, "shortname")} - {""}
         for role in elements("roles.xml", "role")
-        if STAFF_ROLES & {_text(role, "archetype"), _text(role, "shortname")}
     }
-    roles = [
-        (_text(item, "userid"), _text(item, "roleid")) for item in elements("course/roles.xml", "assignment")
-    ]
-    staff = {user for user, role in roles if role in staff_roles} if roles else None
-    return Table.joined([as_table(_workshop(members[name], course, scales), users, staff) for name in names])
+    roles = defaultdict[str, set[str]](set)
+    for item in elements("course/roles.xml", "assignment"):
+        roles[_text(item, "userid")] |= role_names.get(_text(item, "roleid"), set())
+    return Table.joined([as_table(_workshop(members, name, origin, scales), users, roles) for name in names])
 
 
 def _text(element: Element, path: str) -> str:
@@ -71,29 +66,35 @@ def _text(element: Element, path: str) -> str:
 
 def _person(user: Element) -> Person:
     name = text_of(f"{_text(user, 'firstname')} {_text(user, 'lastname')}")
-    return Person(text_of(user.get("id")), name or None, text_of(_text(user, "email")) or None)
+    email, sis_id, login = (text_of(_text(user, tag)) or None for tag in ("email", "idnumber", "username"))
+    return Person(text_of(user.get("id")), name or None, email, sis_id=sis_id, login=login)
 
 
-def _workshop(content: bytes, course: str, scales: Mapping[str | None, str]) -> Workshop:
+def _workshop(
+    members: Mapping[str, bytes], member: str, origin: Mapping[str, str], scales: Mapping[str | None, str]
+) -> Workshop:
+    content = members[member]
     # Read ahead, as a whole `workshop` element would hold every essay at once.
     [id_], [strategy] = (
         re.findall(pattern, content[: content.find(b"<submissions")])[:1]
         for pattern in (rb'<workshop\s+id="(\d{1,18})"', rb"<strategy>(\w+)</strategy>")
     )
-    workshop = Workshop(text_of(course), id_.decode(), strategy.decode())
+    workshop = Workshop(text_of(origin.get("original_course_id")), id_.decode(), strategy.decode())
+    workshop.site, workshop.module_id = origin.get("original_wwwroot", ""), re.findall(r"\d+", member)[0]
     # Every strategy's block is written, and those not in use can hold leftovers.
     form = f"workshopform_{workshop.strategy}"
     tags = [f"subplugin_workshopform_{name}_workshop" for name in _STRATEGIES]
-    for element in xml_elements(content, "grade", "submission", "examplesubmission", *tags):
-        if element.tag == "grade":
+    for element in xml_elements(content, "name", "grade", "submission", "examplesubmission", *tags):
+        if element.tag == "name":
+            workshop.title = workshop.title or label_of(_text(element, ".")) or ""
+        elif element.tag == "grade":
             workshop.top_grade = number_of(_text(element, ".")) or 100.0
         elif element.tag == "submission":
-            grades = (number_of(_text(element, name)) for name in ("grade", "gradeover"))
+            percent, override = (number_of(_text(element, name)) for name in ("grade", "gradeover"))
             assessments = [_assessment(item, f"{form}_grade") for item in element.iter("assessment")]
+            submission_id, author = text_of(element.get("id")), text_of(_text(element, "authorid"))
             workshop.submissions.append(
-                WorkshopSubmission(
-                    text_of(_text(element, "authorid")), next(grades), next(grades), assessments
-                )
+                WorkshopSubmission(submission_id, author, percent, override, assessments)
             )
         elif element.tag == "examplesubmission":
             attempts = [
@@ -103,6 +104,8 @@ def _workshop(content: bytes, course: str, scales: Mapping[str | None, str]) -> 
         else:
             dimensions = element.iter(f"{form}_dimension")
             workshop.dimensions += [_dimension(item, workshop.strategy, scales) for item in dimensions]
+            for item in element.iter(f"{form}_map"):
+                workshop.error_map[int(_text(item, "nonegative"))] = float(_text(item, "grade"))
     return workshop
 
 
@@ -127,10 +130,11 @@ def _scores(element: Element, tag: str) -> Scores:
 
 
 def _assessment(element: Element, tag: str) -> Assessment:
-    scores = _scores(element, tag) if _text(element, "grade") else {}
+    percent, weight = number_of(_text(element, "grade")), number_of(_text(element, "weight"))
     return Assessment(
         text_of(element.get("id")),
         text_of(_text(element, "reviewerid")),
-        number_of(_text(element, "weight")),
-        scores,
+        1.0 if weight is None else weight,
+        percent,
+        {} if percent is None else _scores(element, tag),
     )

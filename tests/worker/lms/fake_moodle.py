@@ -3,7 +3,7 @@
 import random
 from itertools import count
 
-from flask import abort, jsonify, request
+from flask import jsonify, request
 
 from tests.worker.lms.local_site import LocalSite
 
@@ -12,6 +12,7 @@ COURSE = "5"
 TEACHER = 3
 DIMENSIONS = {31: "Argument", 32: "Evidence"}
 MAXIMUM = 10
+SEPARATE, VISIBLE = 1, 2
 
 
 def error(code):
@@ -24,7 +25,10 @@ class FakeMoodle(LocalSite):
         self.url += "/moodle"
         self.students = [self._user(11 + n, f"Student {n + 1}", "student") for n in range(students)]
         self.workshops, self.submissions, self.assessments, self.scores = {}, {}, {}, {}
-        self.visible_groups = None  # the teacher's groups, if they may not see all
+        self.group_mode = 0
+        self.token_groups = None  # those of the token's user, if they may not access all groups
+        self.course_is_separate = False
+        self.missing_functions = ()
         self._ids = count(701)
         self.app.add_url_rule("/moodle/webservice/rest/server.php", view_func=self._serve, methods=["POST"])
 
@@ -64,11 +68,10 @@ class FakeMoodle(LocalSite):
         self.assessments[id] |= {"timemodified": next(self._ids), "feedbackauthor": "A reviewer's own words"}
         self.scores[id] = scores
 
-    def split_into_groups(self):
+    def split_into_groups(self, mode=SEPARATE):
+        self.group_mode = mode
         for n, student in enumerate(self.students):
             student["groups"] = [{"id": 1 + n % 2, "name": f"Group {1 + n % 2}"}]
-        for workshop in self.workshops.values():
-            workshop["groupmode"] = 1
 
     @staticmethod
     def _user(id, name, role):
@@ -80,13 +83,29 @@ class FakeMoodle(LocalSite):
             return '<?xml version="1.0" encoding="UTF-8" ?><RESPONSE/>'
         if request.form.get("wstoken") != TOKEN:
             return error("invalidtoken")
-        function = getattr(self, request.form["wsfunction"], None)
+        name = request.form["wsfunction"]
+        function = None if name in self.missing_functions else getattr(self, name, None)
         return jsonify(function(request.form) if function else error("accessexception"))
 
     def core_enrol_get_enrolled_users(self, form):
         if form["courseid"] != COURSE:
             return error("invalidrecord")
-        return [self._user(TEACHER, "Teacher", "editingteacher"), *self.students]
+        teacher = self._user(TEACHER, "Teacher", "editingteacher")
+        users = [teacher | {"groups": [{"id": id} for id in self.token_groups or ()]}, *self.students]
+        if self.course_is_separate and self.token_groups:
+            return [user for user in users if any(each["id"] in self.token_groups for each in user["groups"])]
+        return users
+
+    def core_group_get_activity_groupmode(self, form):
+        return {"groupmode": self.group_mode, "warnings": []}
+
+    def core_group_get_activity_allowed_groups(self, form):
+        ids = {group["id"] for student in self.students for group in student["groups"]}
+        groups = [{"id": id} for id in sorted(ids) if self._may_see(id)]
+        return {"groups": groups, "canaccessallgroups": self.token_groups is None, "warnings": []}
+
+    def _may_see(self, group):
+        return self.token_groups is None or self.group_mode != SEPARATE or group in self.token_groups
 
     def mod_workshop_get_workshops_by_courses(self, form):
         if form["courseids[0]"] != COURSE:
@@ -95,18 +114,20 @@ class FakeMoodle(LocalSite):
         return {"workshops": list(self.workshops.values()), "warnings": []}
 
     def mod_workshop_get_submissions(self, form):
-        submissions = self.submissions[int(form["workshopid"])]
-        group = int(form.get("groupid", 0))
-        if self.visible_groups is not None:
-            group = group or self.visible_groups[0]
-            if group not in self.visible_groups:
-                abort(jsonify(error("notingroup")))
+        workshop, group = int(form["workshopid"]), int(form.get("groupid", 0))
+        submissions = self.submissions[workshop]
+        if self.group_mode and self.token_groups:
+            group = group or self.token_groups[0]
         if group:
-            members = {each["id"] for each in self.students if each["groups"][0]["id"] == group}
-            submissions = [each for each in submissions if each["authorid"] in members]
-        size, page = int(form.get("perpage", 0)) or len(submissions), int(form.get("page", 0))
-        shown = submissions[page * size : (page + 1) * size]
-        return {"submissions": shown, "totalcount": len(submissions), "totalfilesize": 0, "warnings": []}
+            members = {each["id"] for each in self.students if group in (g["id"] for g in each["groups"])}
+            submissions = [
+                each for each in submissions if each["authorid"] in members and self._may_see(group)
+            ]
+        start = int(form.get("page", 0))
+        shown = submissions[start : start + (int(form.get("perpage", 0)) or len(submissions))]
+        hidden = ("grade", "gradeover") if self.workshops[workshop]["phase"] < 40 else ()
+        shown = [{key: each[key] for key in each if key not in hidden} for each in shown]
+        return {"submissions": shown, "totalcount": len(submissions), "totalfilesize": 0}
 
     def mod_workshop_get_submission_assessments(self, form):
         wanted = int(form["submissionid"])
@@ -117,10 +138,10 @@ class FakeMoodle(LocalSite):
         scores = self.scores[int(form["assessmentid"])]
         fields, current = {}, {}
         for n, (id, label) in enumerate(DIMENSIONS.items()):
-            fields |= {f"dimensionid__idx_{n}": id, f"description__idx_{n}": f"<p>{label}</p>"}
+            fields |= {f"dimensionid__idx_{n}": str(id), f"description__idx_{n}": f"<p>{label}</p>"}
             fields |= {f"grade__idx_{n}": str(MAXIMUM), f"weight__idx_{n}": "1"}
             if scores and form.get("mode") != "preview":
-                current |= {f"gradeid__idx_{n}": 8000 + n, f"grade__idx_{n}": f"{scores[n]:.5f}"}
+                current |= {f"gradeid__idx_{n}": str(8000 + n), f"grade__idx_{n}": f"{scores[n]:.5f}"}
                 current[f"peercomment__idx_{n}"] = "A reviewer's own words"
         return {
             "dimenssionscount": len(DIMENSIONS),

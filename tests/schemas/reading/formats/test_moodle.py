@@ -1,7 +1,12 @@
 import json
+import random
+import re
+from itertools import product
 
 import pytest
 
+from schemas.option_fields import RubricEntry
+from schemas.reading.formats.moodle_grading import grading_of
 from tests.schemas.reading_steps import bounds, export, findings, grades, read, refusal, scores
 from tests.simulation.export_writers import backup, moodle_bundle, name_value_pairs, workshop_xml
 
@@ -44,6 +49,7 @@ def test_totals_weigh_criteria_as_moodle_does():
 
 def test_teachers_overrides_exclusions_and_undone_reviews():
     bundle = moodle_bundle([*REVIEWS, ("2", "1", [1, 1, 1]), ("3", "2", [1, 1, 1])])
+    bundle["assessments"][3]["grade"] = 30
     bundle["assessments"][4]["weight"] = 0
     bundle["assessments"][5]["grade"] = None
     bundle["submissions"] = [
@@ -55,8 +61,77 @@ def test_teachers_overrides_exclusions_and_undone_reviews():
     ]
     review_set = read(json.dumps(bundle))
     assert (len(review_set.peer), review_set.reviews_assigned.tolist()) == (3, [1, 2, 1])
-    assert (grades(review_set), review_set.lms_grades) == ({"1": 6, "2": 21}, {"1": 40, "2": 80, "3": 40})
+    assert (grades(review_set), review_set.lms_grades) == (
+        {"1": 24, "2": 80},
+        {"1": 40, "2": 80, "3": 40},
+    )
     assert (review_set.roster[0].name, "excluded_in_lms" in findings(review_set)) == ("Ann", True)
+
+
+def test_several_teachers_assessments_are_one_mark_by_their_weights():
+    bundle = moodle_bundle([*REVIEWS, ("1", "8", [7, 7, 7])])
+    bundle["assessments"][3] |= {"weight": 3, "grade": 20}
+    bundle["assessments"][4] |= {"weight": 1, "grade": 100}
+    bundle["users"] = [{"id": id_, "roles": [{"shortname": "manager"}]} for id_ in (8, 9)]
+    assert grades(read(json.dumps(bundle))) == {"1": 0.4 * 80}
+
+
+@pytest.mark.parametrize(
+    ("roles", "weight", "is_staff", "finding"),
+    [
+        (["tutor"], 1, True, None),
+        (["pupil"], 4, False, "weights_not_used"),
+        (["student", "forumhelper"], 1, False, None),
+        (["student", "teacher"], 1, True, None),
+        ([], 4, True, "staff_by_weight"),
+        ([], 1, False, "roles_unknown"),
+    ],
+)
+def test_a_reviewer_without_a_submission_is_told_by_role_or_else_weight(roles, weight, is_staff, finding):
+    bundle = moodle_bundle(REVIEWS)
+    bundle["assessments"][3]["weight"] = weight
+    del bundle["submissions"][3]
+    held = {1: ["pupil"], 9: roles}
+    bundle["users"] = [{"id": id_, "roles": [{"shortname": each} for each in held[id_]]} for id_ in held]
+    review_set = read(json.dumps(bundle))
+    assert ("1" in grades(review_set), "9" in review_set.reviewers) == (is_staff, not is_staff)
+    said = findings(review_set).keys() & {"weights_not_used", "staff_by_weight", "roles_unknown"}
+    assert said == {finding} - {None}
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_errors_are_worth_what_the_map_says(seed):
+    chance = random.Random(seed)
+    weights = [chance.randint(1, 4) for _ in range(chance.randint(1, 5))]
+    listed = sorted(chance.sample(range(1, 22), 6))
+    error_map = dict(zip(listed, sorted(chance.choices(range(100), k=6), reverse=True), strict=True))
+    form = [RubricEntry(str(n), None, 0, 1, weight) for n, weight in enumerate(weights)]
+    for passes in product((0, 1), repeat=len(weights)):
+        errors = sum(weight for weight, passed in zip(weights, passes, strict=True) if not passed)
+        expected = [100, *(percent for least, percent in error_map.items() if least <= errors)][-1]
+        given = {str(n): passed for n, passed in enumerate(passes)}
+        assert grading_of("numerrors", form, error_map).percent(given) == pytest.approx(expected)
+
+
+def test_a_lost_level_is_not_guessed_once_the_rubrics_range_has_changed():
+    fields = {"dimensionid__idx_0": 1}
+    for level, points in enumerate([0, 2, 8]):  # the top level was worth 4
+        fields |= {f"levelid__idx_0__idy_{level}": 31 + level, f"grade__idx_0__idy_{level}": points}
+    bundle = moodle_bundle([*REVIEWS[:3], ("1", "3", [0, 0, 0])])
+    bundle["workshop"]["strategy"] = "rubric"
+    for n, (level, percent) in enumerate([(31, 0), (32, 50), (32, 50), (None, 100)]):
+        current = name_value_pairs({"chosenlevelid__idx_0": level})
+        bundle["forms"][str(n)] = {"fields": name_value_pairs(fields), "current": current}
+        bundle["assessments"][n]["grade"] = percent
+    review_set = read(json.dumps(bundle))
+    assert (len(review_set.peer), findings(review_set)["scores_lost"].students) == (3, ("1",))
+    assert "2 assessments" in findings(review_set)["form_edited"].message
+
+
+def test_hidden_authors_are_not_one_student():
+    bundle = moodle_bundle(REVIEWS)
+    bundle["submissions"] = [each | {"authorid": 0} for each in bundle["submissions"]]
+    assert refusal(json.dumps(bundle)).code == "authors_hidden"
 
 
 @pytest.mark.parametrize("as_zip", [False, True])
@@ -70,6 +145,7 @@ def test_a_course_backup_with_roles_examples_and_leftovers(as_zip):
     )
     leftover = f"<workshopform_rubric_grade>{grade.format(0)}</workshopform_rubric_grade></assessment>"
     xml = workshop_xml(REVIEWS).replace("<examplesubmissions>", f"<examplesubmissions>{example}")
+    xml = re.sub(r"(<reviewerid>9</reviewerid><weight>1</weight><grade>)[\d.]+", r"\g<1>30", xml)
     members = {
         WORKSHOP: xml.replace("</assessment>", leftover),
         "activities/workshop_10/workshop.xml": workshop_xml([], workshop_id=6),
@@ -80,7 +156,10 @@ def test_a_course_backup_with_roles_examples_and_leftovers(as_zip):
     read_in = export(backup(members, as_zip=as_zip))
     [review_set], [refused] = read_in.review_sets, read_in.refused
     assert scores(review_set) == {(author, reviewer): given for author, reviewer, given in REVIEWS[:3]}
-    assert (grades(review_set), review_set.roster[0].name) == ({"1": 6}, "Ann Lee")
+    assert (grades(review_set), review_set.roster[0].name) == (
+        {"1": 24},
+        "Ann Lee",
+    )
     assert (review_set.calibrations.scores[0, 0], review_set.calibrations.reference[0, 0]) == (5, 3)
     assert (refused.assignment, refused.error.code) == ("6", "no_peer_reviews")
 

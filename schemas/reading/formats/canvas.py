@@ -8,6 +8,7 @@ from schemas.errors import InputError
 from schemas.findings import Finding, count_of
 from schemas.option_fields import RubricEntry
 from schemas.reading.cells import as_text
+from schemas.reading.formats.canvas_groups import Group, groups_of
 from schemas.reading.formats.replies import expecting, label_of, number_of, text_of
 from schemas.reading.table import Context, Table
 from schemas.review_set import Person
@@ -36,7 +37,8 @@ def _read(bundle: Reply) -> Table:
         for criterion in (criteria if hides_points else ())
         for level in criterion.get("ratings") or ()
     }
-    author_of = {text_of(submission["id"]): _author(submission, assignment) for submission in submissions}
+    groups = groups_of(bundle, assessments)
+    author_of = {text_of(submission["id"]): _author(submission, groups) for submission in submissions}
 
     # A dict, because a group's review is stored once for each member.
     entries: dict[tuple[str, ...], None] = {}
@@ -57,28 +59,37 @@ def _read(bundle: Reply) -> Table:
             entries[author, reviewer, review, role, text_of(rating["criterion_id"]), as_text(points)] = None
         if role == "peer":
             attempts[author].add(assessment.get("artifact_attempt"))
-    if not attempts:
-        raise _no_reviews(orphans)
-    done = {entry[:2] for entry in entries if entry[3] == "peer"}
-    for request in bundle.get("peer_reviews") or ():
-        pair = (author_of.get(text_of(request.get("asset_id")), ""), text_of(request.get("assessor_id")))
-        if all(pair) and pair not in done:
-            entries[*pair, "", "peer", "", ""] = None
+    if not any(entry[3] == "peer" and entry[5] for entry in entries):
+        raise _no_reviews(orphans, len({entry[:3] for entry in entries if entry[3] == "peer"}))
+    done = {(entry[0], entry[1]) for entry in entries if entry[3] == "peer" and entry[1]}
+    assigned = {
+        (author_of.get(text_of(request.get("asset_id")), ""), text_of(request.get("assessor_id")))
+        for request in bundle.get("peer_reviews") or ()
+    }
+    assigned = set(filter(all, assigned))
+    entries |= {(*pair, "", "peer", "", ""): None for pair in sorted(assigned - done)}
+    redrafted = sorted(author for author, seen in attempts.items() if len(seen - {None}) > 1)
 
     context = Context(
         rubric=tuple(map(_criterion, criteria)),
-        roster=_roster(bundle, set(attempts)),
-        findings=_findings(
-            orphans, sorted(author for author, seen in attempts.items() if len(seen - {None}) > 1)
-        ),
+        roster=_roster(bundle, groups, set(attempts)),
+        findings=(*_findings(orphans, redrafted), *_unassigned(done - assigned if assigned else set())),
+        title=text_of(assignment.get("name")) or None,
+        extra_credit=True,
         lms_grades={
             author_of[text_of(submission["id"])]: score
             for submission in submissions
             if (score := number_of(submission.get("score"))) is not None
         },
     )
+    page = assignment.get("html_url")
+    # Of a group's submissions, the first.
+    urls = {
+        _author(s, groups): f"{page}/submissions/{text_of(s['user_id'])}" for s in submissions[::-1] if page
+    }
     table = Table.of(
-        ("author", "reviewer", "review", "role", "criterion", "score"), ((0, e) for e in entries)
+        ("author", "reviewer", "review", "role", "criterion", "score", "url"),
+        ((0, (*entry, urls.get(entry[0], ""))) for entry in entries),
     )
     named = table.filled(course=text_of(assignment.get("course_id")), assignment=text_of(assignment["id"]))
     return replace(named, context=context)
@@ -114,7 +125,13 @@ def _assessments(assignment: Reply, rubric: Reply | None) -> list[Reply]:
     ]
 
 
-def _no_reviews(orphans: int) -> InputError:
+def _no_reviews(orphans: int, reviews: int) -> InputError:
+    if reviews:
+        return InputError(
+            f"This Canvas assignment has {count_of(reviews, 'peer review')}, with comments but no points.",
+            fix="Let the rubric show points, and ask peers to give them.",
+            code="no_peer_reviews",
+        )
     cause = (
         "its assessments are of submissions that Canvas did not list"
         if orphans
@@ -127,10 +144,9 @@ def _no_reviews(orphans: int) -> InputError:
     )
 
 
-def _author(submission: Reply, assignment: Reply) -> str:
-    group = (submission.get("group") or {}).get("id")
-    is_shared = group is not None and not assignment.get("grade_group_students_individually")
-    return text_of(f"group-{text_of(group)}" if is_shared else submission["user_id"])
+def _author(submission: Reply, groups: dict[str, Group]) -> str:
+    user = text_of(submission["user_id"])
+    return groups[user].id if user in groups else user
 
 
 def _criterion(criterion: Reply) -> RubricEntry:
@@ -142,21 +158,22 @@ def _criterion(criterion: Reply) -> RubricEntry:
     )
 
 
-def _roster(bundle: Reply, reviewed: set[str]) -> tuple[Person, ...]:
+def _roster(bundle: Reply, groups: dict[str, Group], reviewed: set[str]) -> tuple[Person, ...]:
     users = {text_of(user["id"]): user for user in bundle.get("users") or ()}
     # Nobody submits to an assignment that is handed in on paper.
     takes_submissions = any(submission.get("submitted_at") for submission in bundle["submissions"])
     roster = {}
     for submission in bundle["submissions"]:
-        id_, author = text_of(submission["user_id"]), _author(submission, bundle["assignment"])
+        id_, author = text_of(submission["user_id"]), _author(submission, groups)
         user = (submission.get("user") or {}) | users.get(id_, {})
         submitted = author in reviewed or bool(submission.get("submitted_at")) or not takes_submissions
-        name, email = text_of(user.get("name")) or None, text_of(user.get("email")) or None
-        roster[id_] = Person(id_, name, email, id_, author if author != id_ else None, submitted)
-        if author != id_:
-            roster[author] = Person(
-                author, text_of(submission["group"].get("name")) or None, submitted=submitted
-            )
+        name, email, sis_id, login = (
+            text_of(user.get(key)) or None for key in ("name", "email", "sis_user_id", "login_id")
+        )
+        team = author if id_ in groups else None
+        roster[id_] = Person(id_, name, email, id_, team, submitted, sis_id=sis_id, login=login)
+        if team:
+            roster[team] = Person(team, groups[id_].name or None, submitted=submitted)
     return tuple(roster.values())
 
 
@@ -175,3 +192,16 @@ def _findings(orphans: int, redrafted: list[str]) -> tuple[Finding, ...]:
         students=tuple(redrafted),
     )
     return tuple(finding for finding, applies in ((unknown, orphans), (attempts, redrafted)) if applies)
+
+
+def _unassigned(reviews: set[tuple[str, str]]) -> list[Finding]:
+    """Canvas keeps a review's scores when the teacher takes the review back."""
+    finding = Finding(
+        "review_unassigned",
+        "warning",
+        f"Counted {count_of(len(reviews), 'review')} that Canvas holds scores for but no longer assigns.",
+        "If you unassigned one to discard it, exclude it here too.",
+        students=tuple(sorted({author for author, _ in reviews})),
+        reviewers=tuple(sorted({reviewer for _, reviewer in reviews})),
+    )
+    return [finding] if reviews else []

@@ -31,6 +31,7 @@ class FakeCanvas(LocalSite):
         self.assignments, self.submissions, self.peer_reviews = {}, {}, {}
         self.assessments, self.associations = [], []
         self.drops_includes = False  # as a scoped developer key does
+        self.on_paper = False  # then Canvas records no submission, and no submission's group
         self._ids = count(5001)
         self.app.before_request(self._authenticate)
         course = f"/api/v1/courses/{COURSE}"
@@ -41,6 +42,8 @@ class FakeCanvas(LocalSite):
             f"{assignment}/submissions": self._list_submissions,
             f"{assignment}/peer_reviews": lambda id: jsonify(self.peer_reviews[id]),
             f"{course}/rubrics/<int:id>": self._show_rubric,
+            "/api/v1/group_categories/3/groups": self._list_groups,
+            "/api/v1/groups/<int:id>/users": self._list_members,
         }.items():
             self.app.add_url_rule(path, path, view)
 
@@ -141,12 +144,26 @@ class FakeCanvas(LocalSite):
 
     def _list_submissions(self, id):
         hidden = set() if "group" in self._includes() else {"group"}
-        return self._page([{key: each[key] for key in each.keys() - hidden} for each in self.submissions[id]])
+        unrecorded = {"submitted_at": None, "group": {"id": None, "name": None}} if self.on_paper else {}
+        listed = [each | unrecorded for each in self.submissions[id]]
+        return self._page([{key: each[key] for key in each.keys() - hidden} for each in listed])
+
+    def _memberships(self):
+        submissions = (each for listed in self.submissions.values() for each in listed)
+        return {each["user_id"]: each["group"] for each in submissions if each["group"]["id"]}
+
+    def _list_groups(self):
+        return self._page(list({group["id"]: group for group in self._memberships().values()}.values()))
+
+    def _list_members(self, id):
+        return self._page([{"id": user} for user, group in self._memberships().items() if group["id"] == id])
 
     def _show_rubric(self, id):
         associations = [each for each in self.associations if each["rubric_id"] == id]
         if not associations:
             abort(make_response({"message": "Rubric not found"}, 404))
+        if "style" in request.args and "assessments" not in self._includes():
+            abort(make_response({"errors": {"style": [{"message": "invalid parameters"}]}}, 400))
         rubric = {"id": id, "title": "Essay rubric", "points_possible": 10.0, "data": CRITERIA}
         if "assessments" in self._includes():
             hidden = set() if request.args.get("style") == "full" else {"data"}

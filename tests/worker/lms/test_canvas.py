@@ -49,6 +49,23 @@ def test_a_groups_review_counts_once(canvas):
     assert (len(held_by(canvas, 40)), len(teams.authors), len(teams.peer)) == (36, 4, 12)
 
 
+def test_groups_that_handed_in_on_paper_are_fetched_or_else_told_by_their_reviews(canvas):
+    canvas.add_assignment(40, team_size=3)
+    online = pull(canvas)["40"]
+    assert canvas.calls("/groups") == []
+    canvas.on_paper = True
+    on_paper = pull(canvas)["40"]
+    assert (scores_in(on_paper), on_paper.roster) == (scores_in(online), online.roster)
+    canvas.fail("/groups", ({"status": "unauthorized"}, 401))
+    assert list(scores_in(pull(canvas)["40"]).values()) == list(scores_in(online).values())
+
+
+def test_a_pull_names_the_assignment_and_links_to_each_submission(canvas):
+    pulled = pull(canvas)["39"]
+    assert pulled.title == "Essay 39"
+    assert pulled.urls["103"] == f"{canvas.url}/courses/2/assignments/39/submissions/103"
+
+
 def test_blanks_self_assessments_and_the_teachers_marks_arrive_as_such(canvas):
     canvas.assess(39, 101, 102, [4, None])
     canvas.assess(39, 101, 101, [5, 5], "self_assessment")
@@ -95,7 +112,7 @@ def test_a_wrong_token_a_wrong_course_and_a_scoped_key_are_told_apart(canvas):
     with pytest.raises(SiteError, match="cannot find the course"):
         pull(canvas, course="3")
     canvas.drops_includes = True
-    with pytest.raises(SiteError, match="allow include parameters"):
+    with pytest.raises(SiteError, match="Allow include parameters"):
         pull(canvas)
 
 

@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from tests.schemas.reading_steps import findings, grades, read, refusal, scores
 from tests.simulation.export_writers import canvas_bundle
 
+CASES = Path(__file__).parents[3] / "cases" / "systems"
 REVIEWS = [("1", "2", [4, 5, 6]), ("2", "3", [1, 2, 3]), ("3", "1", [7, 7, 7])]
 EXPECTED = {(author, reviewer): given for author, reviewer, given in REVIEWS}
 
@@ -74,3 +76,46 @@ def test_roles_completion_and_canvass_own_grade(bundle):
 )
 def test_an_empty_result_is_explained(bundle, rubric, code):
     assert refusal(json.dumps(bundle | {"rubric": rubric})).code == code
+
+
+def case(name):
+    return json.loads((CASES / f"canvas-{name}.json").read_text())
+
+
+def test_group_work_on_paper_gives_the_same_groups_and_reviews_as_online():
+    def by_members(review_set):
+        members = {
+            team: {each.id for each in review_set.roster if each.team == team} for team in review_set.authors
+        }
+        return {(frozenset(members[team]), by): given for (team, by), given in scores(review_set).items()}
+
+    online, on_paper = (read(json.dumps(case(f"group-{name}"))) for name in ("online", "on-paper"))
+    assert (len(on_paper.authors), len(on_paper.peer)) == (8, 48)
+    assert by_members(on_paper).keys() == by_members(online).keys()
+
+
+def test_groups_are_not_guessed_from_equal_scores_alone():
+    bundle = case("group-on-paper")
+    assert refusal(json.dumps(bundle | {"peer_reviews": []})).code == "groups_unknown"
+    bundle["peer_reviews"].append(bundle["peer_reviews"][0] | {"asset_id": "1004"})
+    assert refusal(json.dumps(bundle)).code == "groups_unknown"
+
+
+def test_a_little_extra_credit_counts():
+    bundle = case("extra-credit")
+    given = [item["points"] for each in bundle["rubric"]["assessments"] for item in each["data"]]
+    assert max(given) > 5
+    assert sorted(read(json.dumps(bundle)).peer.scores.ravel()) == sorted(given)
+    bundle["rubric"]["assessments"][0]["data"][0]["points"] = 50
+    assert findings(read(json.dumps(bundle)))["off_scale"].reviewers == ("0",)
+
+
+def test_reviews_without_points_are_counted_in_the_refusal():
+    assert (
+        "24 peer reviews, with comments but no points" in refusal(json.dumps(case("comments-only"))).problem
+    )
+
+
+def test_a_review_that_is_no_longer_assigned_is_named():
+    finding = findings(read(json.dumps(case("unassigned-review"))))["review_unassigned"]
+    assert (finding.students, finding.reviewers) == (("71",), ("70",))

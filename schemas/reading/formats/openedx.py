@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from os.path import commonprefix
 
@@ -92,11 +92,8 @@ def _read_problem(location: str, submissions: list[tuple[int, dict[str, str]]]) 
     people = [record for _, record in submissions]
     context = Context(
         rubric=_rubric(names, highest, [record["final score points possible"] for record in people]),
-        roster=tuple(
-            Person(text_of(record["anonymized student id"]), text_of(record["username"]))
-            for record in people
-            if record["username"]
-        ),
+        roster=_roster(people),
+        title=text_of(people[0]["problem name"]) or None,
         findings=(_unclear(unclear),) if unclear else (),
         lms_grades={
             record["anonymized student id"]: points
@@ -106,6 +103,11 @@ def _read_problem(location: str, submissions: list[tuple[int, dict[str, str]]]) 
     )
     table = Table.of(("author", "reviewer", "role", "criterion", "score"), entries)
     return replace(table.filled(assignment=location), context=context)
+
+
+def _roster(people: Iterable[dict[str, str]]) -> tuple[Person, ...]:
+    names = {text_of(each["anonymized student id"]): text_of(each["username"]) for each in people}
+    return tuple(Person(id_, name, login=name) for id_, name in names.items() if name)
 
 
 def _assessments(row: int, record: dict[str, str]) -> Iterator[_Assessment]:
@@ -183,10 +185,12 @@ def _read_responses(grid: Grid, header: Header) -> Table:
     ]
     entries = []
     newest_staff = set()
+    problems = defaultdict(list)
     by_age = sorted(records(grid, header), key=lambda item: item[1]["assessment id"].zfill(20), reverse=True)
     for row, record in by_age:
         kind, author = folded(record["assessment type"]), record["anonymized student id"]
         role = _ROLES.get(kind, kind)
+        problems[record["item id"]].append(record)
         if role in ("instructor", "staff"):
             if (record["item id"], author) in newest_staff:
                 continue
@@ -196,4 +200,9 @@ def _read_responses(grid: Grid, header: Header) -> Table:
         who = (record["item id"], author, record["anonymous scorer id"], role)
         entries += [(row, (*who, *score)) for score in scores or [("", "")]]
     table = Table.of(("assignment", "author", "reviewer", "role", "criterion", "score"), entries)
-    return replace(table, context=Context(rubric=tuple(RubricEntry(name, low=0.0) for name in names)))
+    context = Context(rubric=tuple(RubricEntry(name, low=0.0) for name in names))
+    contexts = {
+        item: replace(context, roster=_roster(found), title=text_of(found[0]["title"]) or None)
+        for item, found in problems.items()
+    }
+    return replace(table, context=context, contexts=contexts)

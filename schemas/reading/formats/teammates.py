@@ -204,20 +204,41 @@ def _unweighted_points(question: _Question, choices: dict[str, str], values: str
 
 def _table(marks: list[_Mark], of_teams: bool, findings: tuple[Finding, ...]) -> Table:
     entries, roster = [], {}
+    within_teams = not of_teams and _stay_within_teams(marks)
     for mark in marks:
         answer = mark.answer
         author = answer["recipient s email"] or answer["recipient s name"]
         giver, team = answer["giver s name"], answer["team"]
-        is_hidden = folded(giver).startswith("anonymous ") or answer["giver s email"] == "-"
+        is_hidden = _is_anonymous(answer)
         reviewer = "" if is_hidden else answer["giver s email"] or giver
         is_own = author in (reviewer, team if of_teams else None)
         role = "instructor" if folded(team) == "instructors" else "self" if is_own else "peer"
         review = giver if is_hidden else ""
         entries.append((mark.row, (author, reviewer, review, role, mark.criterion.id, mark.score, mark.rank)))
         if not of_teams:
-            roster[author] = Person(text_of(author), text_of(answer["recipient s name"]), text_of(author))
+            id_, name = text_of(author), text_of(answer["recipient s name"])
+            roster[author] = Person(
+                id_, name, id_, team=text_of(answer["recipient s team"]) if within_teams else None
+            )
         if role != "instructor" and "@" in reviewer:
             id_ = text_of(reviewer)
-            roster[reviewer] = Person(id_, text_of(giver), id_, team=text_of(team) if of_teams else None)
+            roster[reviewer] = Person(
+                id_, text_of(giver), id_, team=text_of(team) if of_teams or within_teams else None
+            )
     rubric = tuple(dict.fromkeys(mark.criterion for mark in marks))
-    return replace(Table.of(_COLUMNS, entries), context=Context(rubric, tuple(roster.values()), findings))
+    context = Context(rubric, tuple(roster.values()), findings, within_teams=within_teams)
+    return replace(Table.of(_COLUMNS, entries), context=context)
+
+
+def _stay_within_teams(marks: list[_Mark]) -> bool:
+    """Whether students rate only their own teammates. An anonymous giver's team is hidden too."""
+    teams = {
+        (mark.answer["team"], mark.answer["recipient s team"])
+        for mark in marks
+        if folded(mark.answer["team"]) != "instructors" and not _is_anonymous(mark.answer)
+    }
+    return bool(teams) and all(giver == recipient != "" for giver, recipient in teams)
+
+
+def _is_anonymous(answer: Answer) -> bool:
+    return folded(answer["giver s name"]).startswith("anonymous ") or answer["giver s email"] == "-"

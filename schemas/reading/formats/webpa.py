@@ -28,6 +28,9 @@ def read(grid: Grid) -> Table:
     roster: dict[str, Person] = {}
     entries = []
     question, recipients = "", list[Person]()
+    heading = ""
+    team_names: set[str] = set()
+    teams: dict[frozenset[str], str] = {}  # by its members, as groups can share a name
     for row, cells in grid.rows():
         start = next(place for place, cell in enumerate(cells) if cell)
         line = ", ".join(filter(None, cells))
@@ -35,12 +38,17 @@ def read(grid: Grid) -> Table:
             question, recipients = f"Q{match[1]}", []
             rubric[question] = _criterion(question, match[2])
         elif not question:
-            titles.append(line)
+            titles.append(heading := line)
         elif not recipients:
             recipients = _people(cells[start:])[0]
-            roster |= {person.id: person for person in recipients}
             if not recipients:
                 raise _misshapen(row)
+            members = frozenset(person.id for person in recipients)
+            if members not in teams:
+                name = text_of(heading) or "Group"
+                teams[members] = f"{name} ({len(teams) + 1})" if name in team_names else name
+                team_names.add(teams[members])
+            roster |= {person.id: replace(person, team=teams[members]) for person in recipients}
         elif any(cells[start + 1 :]):
             markers, marks = _people(cells[start:])
             if len(markers) != 1 or len(marks) < len(recipients) or any(marks[len(recipients) :]):
@@ -50,9 +58,11 @@ def read(grid: Grid) -> Table:
                 for recipient, mark in zip(recipients, marks, strict=False)
                 if folded(mark) != "n/a"
             ]
+        else:
+            heading = line
     after = [place + 1 for place, title in enumerate(titles[:-1]) if "marks awarded" in folded(title)]
     table = Table.of(("author", "reviewer", "criterion", "score"), entries)
-    context = Context(tuple(rubric.values()), tuple(roster.values()))
+    context = Context(tuple(rubric.values()), tuple(roster.values()), within_teams=True)
     return replace(table.filled(assignment=titles[after[0]] if after else ""), context=context)
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.schemas.reading.formats.test_canvas import CASES
 from tests.schemas.reading_steps import findings, read, scores
 from tests.simulation.export_writers import as_csv, expertiza
 
@@ -28,3 +29,8 @@ def test_dividers_set_the_round_and_the_kind(delimiter):
         ["Better?"],
     )
     assert "TeammateReviewResponseMap" in findings(last)["questions_skipped"].message
+
+
+def test_accents_need_no_option():
+    review_set = read((CASES / "expertiza-utf8.csv").read_bytes())
+    assert (review_set.authors[0], review_set.rubric[0].label) == ("Équipe_0", "Clarté du résumé")

@@ -1,3 +1,4 @@
+from tests.schemas.reading.formats.test_canvas import CASES
 from tests.schemas.reading_steps import bounds, export, findings, grades, read, scores
 from tests.simulation.export_writers import ORA_HEADER, as_csv, openedx, ora_details, simulate_reviews
 
@@ -73,3 +74,10 @@ def test_the_problem_responses_report():
 def test_scores_whose_details_are_lost_are_not_dropped_unsaid():
     content = openedx(simulate_reviews(6)).replace(b"Assessment #1\n-- scored_at", b"-- scored_at")
     assert findings(read(content))["unclear_assessment"].rows == (2,)
+
+
+def test_usernames_and_titles_label_the_problem_responses_report():
+    first, second = export((CASES / "openedx-responses.csv").read_bytes()).review_sets
+    assert (first.title, second.title) == ("Essay aaa", "Essay bbb")
+    names = {person.id: person.name for person in first.roster}
+    assert (names["cfcd208495d565ef66e7dff9f98764da"], names.keys()) == ("learner0", set(first.authors))

@@ -68,3 +68,15 @@ def test_marks_for_teams_are_an_assignment_of_their_own(name):
         "Talks, spring (teams)",
     )
     assert (scores(teams, "own"), grades(teams), len(teams.peer)) == ({("T", "z@x"): [5]}, {"U": 4}, 3)
+
+
+def test_ratings_are_inside_teams_only_if_none_crosses_them():
+    rows = [
+        (team, by, f"{by}@x", team, to, f"{to}@x", 3)
+        for team, names in (("T", "abc"), ("U", "def"))
+        for by in names
+        for to in names
+    ]
+    content = question([("Team", "Recipient", "Minimum")], ["Feedback"], []) + as_csv(rows)
+    assert read(content).teams == {f"{name}@x": team for name, team in zip("abcdef", "TTTUUU", strict=True)}
+    assert read(content + as_csv([("T", "a", "a@x", "U", "d", "d@x", 2)])).teams == {}

@@ -22,3 +22,13 @@ def test_rows_mark_columns_despite_unescaped_quotes():
     assert (scores(review_set, "own"), bounds(review_set)) == ({("007", "007"): [4]}, [(1, 5)])
     assert (review_set.assignment, review_set.roster[0].name) == ("Project", "Doe, Ann")
     assert review_set.reviews_assigned.tolist() == [2, 2, 2]
+
+
+def test_each_group_is_a_team_even_under_the_same_name():
+    group = REPORT.partition('"Project"')[2]
+    second = group.replace("(007)", "(8)").replace("(2)", "(9)").replace("(cy)", "(di)")
+    third = (
+        second.replace("Group 1", "Owls").replace("(8)", "(a)").replace("(9)", "(b)").replace("(di)", "(c)")
+    )
+    teams = read(REPORT + second + third).teams
+    assert [teams[id_] for id_ in ("007", "cy", "8", "a")] == ["Group 1", "Group 1", "Group 1 (2)", "Owls"]

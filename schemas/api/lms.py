@@ -10,8 +10,8 @@ from schemas.options import load_options
 from schemas.report.described_fields import choice, many, text
 
 SYSTEMS = ("canvas", "moodle")
-# The other options describe a file, and an LMS states its own rubric and roster.
-PULL_OPTIONS = ("model", "seed", "instructor_scale")
+# The other options describe a file, and an LMS states its own roster.
+PULL_OPTIONS = ("model", "seed", "scale", "rubric", "instructor_scale", "out_of", "weights")
 TOKEN_PATTERN = r"[!-~]{1,4096}\Z"
 
 # Canvas's global id is its shard times this, plus the local id that the REST API uses.

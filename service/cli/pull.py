@@ -32,7 +32,7 @@ TOKEN_VARIABLE = "PEERLENS_LMS_TOKEN"
     multiple=True,
     help="The number in an assignment's address; can be repeated. By default, all with peer review.",
 )
-@option_flags(*(name for name in OPTION_NAMES if name not in PULL_OPTIONS))
+@option_flags(*(name for name in OPTION_NAMES if name not in PULL_OPTIONS), corrections=True)
 @output_options
 def command(
     system: str, site: str, course: int, wanted: Sequence[str], flags: Flags, destination: Destination
@@ -55,7 +55,7 @@ def command(
     except SiteError as error:
         raise click.ClickException(str(error)) from error
     with FitProcess() as process:
-        report_on(export, destination, process)
+        report_on(flags.corrected(export), destination, process, inputs=flags.paths)
 
 
 def _pull(course: LmsCourse, course_id: str, wanted: Sequence[str], options: Options) -> Export:

@@ -63,6 +63,18 @@ def test_only_an_assignment_whose_reviews_changed_is_fitted_again(store, canvas)
     assert watcher.pull(refit=True) == ["39", "40"]
 
 
+@pytest.mark.parametrize(
+    "range_option", [{"scale": "0:8"}, {"rubric": [{"id": "_10", "high": 8}, {"id": "_11", "high": 8}]}]
+)
+def test_a_watchs_options_win_over_what_the_lms_states(store, canvas, range_option):
+    canvas.assess(39, 101, 102, [8, 8])
+    watcher = Watcher(store, canvas, out_of=25, weights="work=60,completion=40", **range_option)
+    watcher.pull()
+    pulled = watcher.read(analyses.load_input, watcher.analyses[0])
+    assert (pulled.total_scale.high, scores_in(pulled)["101", "102"]) == (16, [8, 8])
+    assert (pulled.out_of, pulled.grade_weights.completion) == (25, 40)
+
+
 def test_an_unchanged_workshop_costs_no_call_for_each_assessment(store, moodle):
     watcher = Watcher(store, moodle, "moodle")
     assert watcher.pull() == ["7"]
@@ -173,24 +185,23 @@ def test_an_exclusion_outlasts_a_review_that_is_saved_again(store, canvas):
     watcher = Watcher(store, canvas)
     watcher.pull()
     assignment = watcher.read(assignments.get_assignment, watcher.id, "2", "39")
-    watcher.write(
-        corrections.save_corrections, assignment, Corrections({}, None, (ExcludedReview("101", "102"),))
-    )
+    excluding = Corrections({}, None, (ExcludedReview("101", "102"),))
+    corrections.change_corrections(store, assignment, lambda *_: excluding)
     canvas.assess(39, 101, 102, [0, 1])
     assert watcher.pull() == ["39"]
     pulled = watcher.read(analyses.load_input, watcher.analyses[0])
-    fitted = apply_corrections(pulled, watcher.read(corrections.load_corrections, assignment.id))
+    fitted = apply_corrections(pulled, watcher.read(corrections.corrections_of, watcher.analyses[0]))
     assert scores_in(pulled).keys() - scores_in(fitted).keys() == {("101", "102")}
 
 
 def test_an_erased_assignment_stays_away_and_an_erased_course_or_tenant_leaves_nothing(store, canvas):
     watcher = Watcher(store, canvas)
     watcher.pull()
-    watcher.write(erasure.erase_assignment, watcher.read(assignments.get_assignment, watcher.id, "2", "39"))
+    erasure.erase(store, watcher.id, "2", "39")
     assert watcher.pull() == []
-    watcher.write(erasure.erase_course, watcher.id, "2")
+    erasure.erase(store, watcher.id, "2")
     assert watcher.read(lms.list_watches, watcher.id) == []
-    watcher.write(erasure.erase_tenant, watcher.id)
+    erasure.erase(store, watcher.id)
     assert watcher.read(lms.list_connections, watcher.id) == []
 
 

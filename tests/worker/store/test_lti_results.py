@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, true
 
 from tests.worker.school import School
 from worker.store import erasure, lti, lti_results
@@ -9,6 +9,7 @@ from worker.store.errors import ConflictError
 from worker.store.leases import LeaseLostError, claim_each_due
 from worker.store.lms_courses import launched_course, relink_course
 from worker.store.schema import all_tables
+from worker.store.student_erasure import erase_student
 
 URLS = dict.fromkeys(("issuer", "auth_url", "token_url", "keys_url"), "http://127.0.0.1:1")
 
@@ -60,13 +61,27 @@ def test_a_transfer_has_one_sender_and_is_replaced_only_between_attempts(school,
 @pytest.mark.parametrize(
     ("remove", "left"),
     [
-        (lambda session, school: erasure.erase_student(session, school.id, "s001"), [1, 1, 0, 1]),
-        (lambda session, school: erasure.erase_analysis(session, school.analysis), [1, 1, 0, 0]),
-        (lambda session, school: relink_course(session, session.merge(school.course), "other"), [1, 1, 0, 0]),
-        (lambda session, school: erasure.erase_course(session, school.id, "biology"), [1, 0, 0, 0]),
-        (lambda session, school: erasure.erase_tenant(session, school.id), [0, 0, 0, 0]),
+        (lambda school: erase_student(school.store, school.id, "s001"), [1, 1, 0, 1]),
+        (lambda school: erasure.erase_analyses(school.store, school.id, true()), [1, 1, 0, 0]),
+        (
+            lambda school: school.write(lambda s: relink_course(s, s.merge(school.course), "other")),
+            [1, 1, 0, 0],
+        ),
+        (lambda school: erasure.erase(school.store, school.id, "biology"), [1, 0, 0, 0]),
+        (lambda school: erasure.erase(school.store, school.id), [0, 0, 0, 0]),
     ],
 )
 def test_rows_go_with_what_they_concern(school, remove, left):
-    school.write(remove, school)
+    remove(school)
     assert school.counts("platforms", "courses", "releases", "scores") == left
+
+
+def test_an_erased_student_leaves_no_remembered_mark(school, store):
+    [transfer] = claim_each_due(store, lti_results.due_transfer, lti_results.lease_transfer)
+    marks = {user: [lti_results.Mark(1, 7)] for user in ("u1", "u2")}
+    school.write(lti_results.remember_marks, transfer, marks)
+    erase_student(store, school.id, "s001")
+    school.write(lti_results.remember_marks, transfer, marks)
+    assert list(school.read(lti_results.sent_marks, school.course.id, school.analysis.assignment_id)) == [
+        "u2"
+    ]

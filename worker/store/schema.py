@@ -1,6 +1,6 @@
 """Bringing a database to the current format."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -8,7 +8,7 @@ from pkgutil import iter_modules
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import Engine, MetaData, func, select
+from sqlalchemy import Engine, MetaData, func, select, text
 
 from worker.store.columns import Base
 from worker.store.database import lock_file
@@ -24,15 +24,18 @@ def all_tables() -> MetaData:
     return Base.metadata
 
 
-def migrate(engine: Engine) -> None:
+def migrate(engine: Engine, revision: str = "head") -> None:
     """Processes that start together take turns, and all but the first find nothing to do."""
-    if engine.dialect.name == "sqlite":
-        # The change of journal does not wait for other connections, as a transaction would.
-        with lock_file(engine), closing(engine.raw_connection()) as raw:
-            raw.cursor().execute("PRAGMA journal_mode=WAL").fetchall()
-    with engine.execution_options(writes=True).begin() as connection:
+    with ExitStack() as held:
+        if engine.dialect.name == "sqlite":
+            held.enter_context(lock_file(engine))
+            with closing(engine.raw_connection()) as raw:  # the journal cannot change within a transaction
+                raw.cursor().execute("PRAGMA journal_mode=WAL").fetchall()
+        connection = held.enter_context(engine.execution_options(writes=True).begin())
         if engine.dialect.name == "postgresql":
+            # Rewriting one large report may outlast the usual limit.
+            connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(_HERE / "migrations").replace("%", "%%"))
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)

@@ -1,16 +1,24 @@
-"""Reports and corrections by round, kept rosters, and reviews that arrive as events."""
+"""Rounds, kept rosters, reviews that arrive as events, and new fields of reports."""
 
+import gzip
 import json
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 
+from schemas.marks import mark_scale
+from schemas.report.upgrade import upgrade_report
+from schemas.review_set import ReviewSet
 from schemas.review_set_codec import load_review_set
 from worker.store.coverage import Coverage
 
 revision = "0005"
 down_revision = "0004"
+
+_LAST_CORRECTED = """
+    SELECT id FROM analyses WHERE assignment_id = :id ORDER BY source = 'correction' DESC, number DESC LIMIT 1
+"""
 
 
 def upgrade() -> None:
@@ -46,6 +54,8 @@ def upgrade() -> None:
     _settle_rounds()
     _move_corrections()
     op.drop_column("assignments", "corrections")
+    _upgrade_reports()
+    _upgrade_answers()
 
 
 def _create_collections() -> None:
@@ -102,10 +112,14 @@ def _run(statement: str, **values: Any) -> sa.Result[Any]:
     return op.get_bind().execute(sa.text(statement), values)
 
 
+def _input_of(analysis_id: str) -> ReviewSet:
+    content = _run("SELECT content FROM inputs WHERE analysis_id = :id", id=analysis_id).scalar_one()
+    return load_review_set(content)
+
+
 def _read_inputs() -> None:
     for id_ in _run("SELECT analysis_id FROM inputs").scalars().all():
-        content = _run("SELECT content FROM inputs WHERE analysis_id = :id", id=id_).scalar_one()
-        review_set = load_review_set(content)
+        review_set = _input_of(id_)
         coverage = Coverage.of(review_set).dump()
         _run("UPDATE inputs SET coverage = :coverage WHERE analysis_id = :id", id=id_, coverage=coverage)
         _run("UPDATE analyses SET round = :round WHERE id = :id", id=id_, round=review_set.round)
@@ -142,14 +156,41 @@ def _move_corrections() -> None:
     assignments = sa.table("assignments", sa.column("id"), sa.column("corrections", sa.JSON()))
     query = sa.select(assignments).where(assignments.c.corrections.is_not(None))
     for id_, corrections in op.get_bind().execute(query).all():
+        analysis_id = _run(_LAST_CORRECTED, id=id_).scalar_one()
         _run(
             """
             INSERT INTO corrections (assignment_id, round, content, changed_at)
-            SELECT assignment_id, coalesce(round, ''), :content, created_at
-            FROM analyses WHERE assignment_id = :id
-            ORDER BY source = 'correction' DESC, number DESC LIMIT 1
+            SELECT assignment_id, coalesce(round, ''), :content, created_at FROM analyses WHERE id = :id
             """,
-            id=id_,
-            content=json.dumps(corrections),
+            id=analysis_id,
+            content=json.dumps(_with_scale(corrections, analysis_id)),
         )
         _run("UPDATE assignments SET corrections_version = 1 WHERE id = :id", id=id_)
+
+
+def _with_scale(corrections: dict[str, Any], analysis_id: str) -> dict[str, Any]:
+    """Moodle's exports now state the workshop's maximum, which earlier marks were not out of."""
+    if corrections.get("instructor_scale") or not corrections.get("instructor_grades"):
+        return corrections
+    review_set = _input_of(analysis_id)
+    if review_set.account["format"] != "moodle":
+        return corrections
+    scale = mark_scale(review_set)
+    return corrections | {"instructor_scale": f"{scale.low}:{scale.high}"}
+
+
+def _upgrade_reports() -> None:
+    for id_ in _run("SELECT analysis_id FROM reports").scalars().all():
+        content = _run("SELECT content FROM reports WHERE analysis_id = :id", id=id_).scalar_one()
+        text = json.dumps(upgrade_report(json.loads(gzip.decompress(content))), separators=(",", ":"))
+        content = gzip.compress(text.encode(), compresslevel=3)
+        _run("UPDATE reports SET content = :content WHERE analysis_id = :id", id=id_, content=content)
+
+
+def _upgrade_answers() -> None:
+    """A repeated request gets these again, and an analysis now always has a `round`."""
+    receipts = sa.table("receipts", sa.column("tenant_id"), sa.column("key"), sa.column("answer", sa.JSON()))
+    for tenant_id, key, answer in op.get_bind().execute(sa.select(receipts)).all():
+        for analysis in answer["analyses"]:
+            analysis["round"] = _run("SELECT round FROM analyses WHERE id = :id", id=analysis["id"]).scalar()
+        op.execute(receipts.update().filter_by(tenant_id=tenant_id, key=key).values(answer=answer))

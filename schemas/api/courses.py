@@ -39,7 +39,7 @@ class AssignmentDetailSchema(AssignmentSchema):
         AnalysisSchema, "An unfinished analysis that is to become current: wait for it before grading."
     )
     held = one(AnalysisSchema, "One that is held back until it is made current or dismissed.")
-    rounds = many(AnalysisSchema, "The analysis behind each round's report, in the order of first arrival.")
+    rounds = many(AnalysisSchema, "The analysis behind each round's report, the earliest round first.")
 
 
 class RenamingSchema(Schema):

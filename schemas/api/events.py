@@ -6,14 +6,15 @@ from schemas.api.analyses import AnalysisSchema
 from schemas.api.common_fields import AnswerSchema, about, moment
 from schemas.api.exports import ReviewRowSchema
 from schemas.events import EVENT_TYPES
+from schemas.option_fields import IdField
 from schemas.options import OptionsSchema
 from schemas.report.described_fields import boolean, choice, integer, many, one, text, texts
 from schemas.report.dry_run import RefusalSchema
 
 
 class EventDataSchema(OptionsSchema):
-    course = fields.String(required=True, metadata=about("The course's id."))
-    assignment = fields.String(required=True, metadata=about("The assignment's id."))
+    course = IdField(required=True, metadata=about("The course's id."))
+    assignment = IdField(required=True, metadata=about("The assignment's id."))
     reviews = many(ReviewRowSchema, "For review.submitted: every row of one review or more.")
     author = text("For review.withdrawn, with `reviewer`: whose work was reviewed.")
     reviewer = text("For review.withdrawn, with `author`: who reviewed it.")
@@ -29,7 +30,7 @@ class EventSchema(Schema):
 
 
 class CollectionSummarySchema(AnswerSchema):
-    NULLABLE = ("due_at", "next_report_at")
+    NULLABLE: tuple[str, ...] = ("due_at", "next_report_at")
 
     course = text("The course's id.")
     assignment = text("The assignment's id.")
@@ -41,7 +42,7 @@ class CollectionSummarySchema(AnswerSchema):
 
 
 class CollectionSchema(CollectionSummarySchema):
-    NULLABLE = (*CollectionSummarySchema.NULLABLE, "analysis", "refusal")  # type: ignore[assignment]
+    NULLABLE = (*CollectionSummarySchema.NULLABLE, "analysis", "refusal")
     OPTIONAL = ("reviews",)
 
     review_count = integer("The reviews that stand, of any role; each place in a ranking is one.")

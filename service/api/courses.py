@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Response, jsonify, url_for
+from flask import Response, url_for
 
 from schemas.api.courses import (
     AssignmentDetailSchema,
@@ -11,15 +11,14 @@ from schemas.api.courses import (
     CourseQuerySchema,
     RenamingSchema,
 )
-from schemas.report.course import CourseViewSchema
 from service.api.analyses import stored_report
 from service.api.paging import page_of
-from service.api.reports import serves_report
+from service.api.reports import overview_as_asked, serves_overview, serves_report
 from service.web.access import caller, requires_key
 from service.web.analysis_status import status_of
 from service.web.blueprint import Blueprint
 from service.web.context import store
-from worker.analysis.course import course_view
+from service.web.responses import collector_paused
 from worker.store.analyses import load_report
 from worker.store.assignments import (
     AssignmentState,
@@ -116,17 +115,24 @@ def current_report(session: Session, course: str, assignment: str) -> Analysis:
 
 @blueprint.get(f"{COURSE}/overview")
 @requires_key()
-@blueprint.response(200, CourseViewSchema)
-def show_overview(course: str) -> Response:
-    """Follow each student and reviewer across the course's current reports."""
-    with store().reading() as session:
-        _assignments(session, course)
-        reports = [load_report(session, each) for each in round_reports(session, caller().tenant.id, course)]
-    if not reports:
-        raise ConflictError(
-            "The course has no report yet.", fix="Ask again once one is ready.", code="report_not_ready"
-        )
-    return jsonify(course_view(reports))
+@serves_overview(blueprint)
+def show_overview(query: dict[str, Any], course: str) -> Response:
+    """Follow each student and reviewer across the report of every round of the course's assignments."""
+    return course_overview(course, query)
+
+
+def course_overview(course: str, query: dict[str, Any]) -> Response:
+    with collector_paused():
+        with store().reading() as session:
+            _assignments(session, course)
+            reports = [
+                load_report(session, each) for each in round_reports(session, caller().tenant.id, course)
+            ]
+        if not reports:
+            raise ConflictError(
+                "The course has no report yet.", fix="Ask again once one is ready.", code="report_not_ready"
+            )
+        return overview_as_asked(reports, query)
 
 
 def _assignments(session: Session, course: str) -> list[AssignmentState]:

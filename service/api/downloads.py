@@ -6,7 +6,7 @@ from flask import Response
 
 from schemas.api.downloads import DownloadQuerySchema
 from service.api.analyses import ANALYSIS, own_analysis, stored_report
-from service.api.courses import ASSIGNMENT, current_report
+from service.api.courses import ASSIGNMENT, COURSE, course_overview, current_report
 from service.api.reports import TEXT
 from service.web.access import requires_key
 from service.web.blueprint import Blueprint
@@ -34,6 +34,15 @@ def download_gradebook(query: dict[str, Any], analysis_id: str) -> Response:
 def download_current_gradebook(query: dict[str, Any], course: str, assignment: str) -> Response:
     """Get the grades of an assignment's current report as a CSV file."""
     return stored_report(lambda session: current_report(session, course, assignment), query)
+
+
+@blueprint.get(f"{COURSE}/gradebook")
+@requires_key()
+@blueprint.arguments(DownloadQuerySchema, location="query")
+@blueprint.response(200, TEXT, content_type="text/csv")
+def download_term_gradebook(query: dict[str, Any], course: str) -> Response:
+    """Get a course's grades, with a column for each assignment, as a CSV file."""
+    return course_overview(course, query | {"format": "csv"} if query["format"] == "gradebook" else query)
 
 
 @blueprint.get(f"{ANALYSIS}/page")

@@ -61,7 +61,9 @@ def take_event(content: bytes, request_key: RequestKey | None) -> dict[str, Any]
     """The body of the 202 answer."""
     sender = caller()
     event = read_event(
-        content, request_key and request_key.key, sender.course or sender.tenant.defaults.get("course")
+        content,
+        request_key.key if request_key else None,
+        sender.course or sender.tenant.defaults.get("course"),
     )
     if not sender.may_see(event.course):
         raise forbidden("This key is limited to another course than the event's.")

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from http import HTTPStatus
 from typing import Any
 
@@ -61,7 +62,10 @@ class Problem(Exception):  # noqa: N818 (the RFC's word)
 
 def input_problem(error: InputError) -> Problem:
     status = next((status for kind, status in INPUT_STATUSES.items() if isinstance(error, kind)), 422)
-    return Problem(status, error.code, str(error), fix=error.fix, row=error.row, column=error.column)
+    members: dict[str, Any] = {"row": error.row, "column": error.column}
+    if error.question:
+        members |= {"question": asdict(error.question), "columns": list(map(asdict, error.columns))}
+    return Problem(status, error.code, str(error), fix=error.fix, **members)
 
 
 def validation_problem(error: ValidationError) -> Problem:

@@ -26,6 +26,7 @@ def tenant_view(tenant: Tenant) -> dict[str, Any]:
         "tenant": tenant.id,
         "name": tenant.name,
         "has_callback_url": tenant.callback_url is not None,
+        "callback_disabled_at": tenant.callback_disabled_at,
         "retention_days": tenant.retention_days,
         "defaults": load_options(tenant.defaults),
         "created_at": tenant.created_at,

@@ -10,16 +10,17 @@ from schemas.reading.exports import read_rows
 from tests.simulation.ratings import simulate_class
 from worker.store import analyses, assignments, credentials, jobs, submissions, tenants
 from worker.store.columns import now
+from worker.store.corrections import change_corrections
 from worker.store.database import FITS
 
 
 @cache
-def review_set(students=12, prefix="s"):
-    """Each of `students` reviews the next three, so a smaller class is part of a larger one."""
+def review_set(students=12, prefix="s", skip=0):
+    """Each of `students` reviews the next three after `skip`, so a smaller class is part of a larger one."""
     scores = [row["score"] for row in simulate_class(students, criteria=1, reviews=3, missing=0).rows]
     rows = [
         {
-            "author": f"{prefix}{(reviewer + step) % students:03d}",
+            "author": f"{prefix}{(reviewer + skip + step) % students:03d}",
             "reviewer": f"{prefix}{reviewer:03d}",
             "score": scores[3 * reviewer + step],
         }
@@ -43,9 +44,14 @@ class School:
         with self.store.reading() as session:
             return function(session, *arguments, **options)
 
-    def submit(self, reviews=None, course="biology", assignment="hw1", **options):
-        packed = submissions.pack(replace(reviews or review_set(), course=course, assignment=assignment))
+    def submit(self, reviews=None, course="biology", assignment="hw1", round=None, **options):
+        place = {"course": course, "assignment": assignment, "round": round}
+        packed = submissions.pack(replace(reviews or review_set(), **place))
         return self.write(submissions.submit, self.id, packed, source="api", **options)
+
+    def correct(self, added, *names, **round):
+        assignment = self.assignment(*names)
+        return change_corrections(self.store, assignment, lambda old, _: old.merged(added), **round).analysis
 
     def claim(self, queue=FITS):
         return self.write(jobs.claim_job, queue)

@@ -1,9 +1,9 @@
 """Looking up analyses, their inputs and their reports."""
 
 import gzip
-import json
 from collections.abc import Sequence
 
+import orjson
 from sqlalchemy import select
 
 from schemas.report.document import Report
@@ -63,7 +63,7 @@ def report_json(session: Session, analysis: Analysis) -> bytes:
 
 
 def load_report(session: Session, analysis: Analysis) -> Report:
-    report: Report = json.loads(report_json(session, analysis))
+    report: Report = orjson.loads(report_json(session, analysis))
     return report
 
 

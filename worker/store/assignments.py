@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
+from itertools import groupby
 
 from sqlalchemy import ColumnElement, and_, func, or_, select, update
 from sqlalchemy.orm import aliased
 
+from schemas.reading.building.rounds import possible_orders
 from worker.store.analyses import lock_analysis
 from worker.store.database import Session
 from worker.store.errors import ConflictError, NotFoundError
@@ -100,18 +102,19 @@ def history(session: Session, assignment_id: str, limit: int | None = None) -> S
     return session.scalars(query.order_by(Analysis.number.desc()).limit(limit)).all()
 
 
-def round_reports(session: Session, tenant_id: str, course: str) -> Sequence[Analysis]:
-    """The report of each round of each assignment, in the order in which those first arrived."""
-    earlier = aliased(Analysis)
-    first_of_round = select(func.min(earlier.number)).where(
-        earlier.assignment_id == Analysis.assignment_id, earlier.round.is_not_distinct_from(Analysis.round)
-    )
+def round_reports(session: Session, tenant_id: str, course: str) -> list[Analysis]:
+    """Assignments in the order in which they first arrived, and each one's earliest round first."""
     query = select(Analysis).join(Assignment, Assignment.id == Analysis.assignment_id)
     query = query.where(
         Assignment.tenant_id == tenant_id, Assignment.course == course, Analysis.is_round_report
     )
-    order = (Assignment.created_at, Assignment.assignment, first_of_round.scalar_subquery())
-    return session.scalars(query.order_by(*order)).all()
+    reports = session.scalars(query.order_by(Assignment.created_at, Assignment.assignment))
+    in_order = []
+    for _, of_assignment in groupby(reports, lambda analysis: analysis.assignment_id):
+        by_round = {analysis.round: analysis for analysis in of_assignment}
+        named = possible_orders([round for round in by_round if round])[0]
+        in_order += [by_round[round] for round in (None, *named) if round in by_round]
+    return in_order
 
 
 def current_analysis(session: Session, assignment_id: str, round: Round = STANDING) -> Analysis | None:
@@ -179,7 +182,11 @@ def offer_as_current(session: Session, analysis: Analysis) -> None:
     current = current_analysis(session, analysis.assignment_id)
     same_round = current_analysis(session, analysis.assignment_id, analysis.round)
     awaited_round = session.scalar(select(Assignment.round).filter_by(id=analysis.assignment_id))
-    takes_over = current is None or analysis.round in (awaited_round, current.round)
+    if current:
+        takes_over = analysis.round in (awaited_round, current.round)
+    else:  # as after an erasure, when an earlier draft's refit may well finish first
+        awaited = standing_analysis(session, analysis.assignment_id, awaited_round)
+        takes_over = awaited is None or analysis.round == awaited_round
     displaced = current if takes_over else same_round
     if same_round and same_round.number > analysis.number:
         analysis.held = SUPERSEDED

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import exists, select
 
-from schemas.corrections import Corrections, CorrectionsSchema, apply_corrections, check_corrections
+from schemas.corrections import Corrections, CorrectionsSchema, check_corrections
 from schemas.reading.cells import as_text, quoted
 from schemas.review_set import ReviewSet
 from worker.store.analyses import load_input, lock_analysis
@@ -45,7 +45,7 @@ def load_corrections(session: Session, assignment_id: str | None, round: Round =
         return Corrections()
     if round is STANDING:
         analysis = _correctable(session, assignment_id, round)
-        round = analysis and analysis.round
+        round = analysis.round if analysis else None
     of_this_round = {"assignment_id": assignment_id, "round": round or ""}
     content = session.scalar(select(RoundCorrections.content).filter_by(**of_this_round))
     joined_names = session.scalar(select(Assignment.joined_names).filter_by(id=assignment_id))
@@ -72,8 +72,7 @@ def change_corrections(
             review_set, before = load_input(session, original), corrections_of(session, original)
         round = original.round  # marks for one draft must not land on a next one that arrives meanwhile
         after = change(before, review_set)
-        check_corrections(review_set, _to_check(after, before, review_set))
-        apply_corrections(review_set, after)
+        check_corrections(review_set, _added(after, before), earlier=after)
         content = dump_corrections(after)
         with store.writing() as session:
             locked = lock_assignment(session, assignment)
@@ -138,19 +137,16 @@ def _correctable(session: Session, assignment_id: str, round: Round) -> Analysis
     )
 
 
-def _to_check(after: Corrections, before: Corrections, review_set: ReviewSet) -> Corrections:
+def _added(after: Corrections, before: Corrections) -> Corrections:
     """Earlier ones may concern students who have since left the export, which must not block new ones."""
     marks = dict(after.instructor_grades.items() - before.instructor_grades.items())
-    if marks or after.instructor_scale not in (None, before.instructor_scale):
-        # Marks share one scale, so they are judged together.
-        present = after.instructor_grades.keys() & review_set.authors
-        marks |= {author: after.instructor_grades[author] for author in present}
-    excluded, overrides = set(before.excluded_reviews), set(before.overrides)
-    return replace(
-        after,
-        instructor_grades=marks,
-        excluded_reviews=tuple(review for review in after.excluded_reviews if review not in excluded),
-        overrides=tuple(author for author in after.overrides if author not in overrides),
+    excluded, overrides = set(before.excluded_reviews), set(before.overrides) - marks.keys()
+    return Corrections(
+        marks,
+        None if after.instructor_scale == before.instructor_scale else after.instructor_scale,
+        tuple(review for review in after.excluded_reviews if review not in excluded),
+        tuple(author for author in after.overrides if author not in overrides),
+        dict(after.joined_names.items() - before.joined_names.items()),
     )
 
 

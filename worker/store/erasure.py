@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Table, and_, delete, exists, select, tuple_
+from sqlalchemy import ColumnElement, Table, and_, delete, exists, func, select, tuple_
 
 from worker.store.columns import Base, now
 from worker.store.database import Session, Store, Within
@@ -22,6 +22,7 @@ from worker.store.tables import (
     Assignment,
     Collection,
     Receipt,
+    RoundCorrections,
     StoredInput,
     StoredReport,
     Tenant,
@@ -61,6 +62,14 @@ def erase(store: Store, tenant_id: str, course: str | None = None, assignment: s
 
 def erase_analyses(store: Store, tenant_id: str, which: ColumnElement[bool]) -> int:
     """If one was current, its assignment has no current report until another is made so."""
+    doomed = select(Analysis.assignment_id).filter_by(tenant_id=tenant_id).where(which)
+    spared = (
+        select(Analysis.assignment_id)
+        .filter_by(tenant_id=tenant_id)
+        .where(~which, Analysis.assignment_id.is_not(None))
+    )
+    emptied = and_(Assignment.id.in_(doomed), Assignment.id.not_in(spared))
+    delete_dependents(store, tenant_id, table_of(Assignment), emptied, but=table_of(Analysis))
     return _erase_where(store, tenant_id, Analysis, which)
 
 
@@ -102,10 +111,7 @@ def delete_in_steps(store: Store, tenant_id: str | None, table: Table, which: Co
         rows = session.execute(select(*columns).where(which).order_by(*table.primary_key)).all()
     if not rows:
         return 0
-    for child in all_tables().sorted_tables:
-        for key in child.foreign_keys:
-            if key.column.table is table and key.ondelete == "CASCADE":
-                delete_in_steps(store, tenant_id, child, key.parent.in_(select(key.column).where(which)))
+    delete_dependents(store, tenant_id, table, which)
     if table.name == Analysis.__tablename__ and tenant_id:
         for ids in _few_students_each(rows):
             with step(store, tenant_id) as session:
@@ -113,8 +119,20 @@ def delete_in_steps(store: Store, tenant_id: str | None, table: Table, which: Co
     elif table.name not in _GO_WITH_THEIR_ANALYSIS:
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             with step(store, tenant_id) as session:
-                session.execute(delete(table).where(_among(table, rows[start : start + _ROWS_AT_ONCE])))
+                session.execute(
+                    delete(table).where(which, _among(table, rows[start : start + _ROWS_AT_ONCE]))
+                )
     return len(rows)
+
+
+def delete_dependents(
+    store: Store, tenant_id: str | None, table: Table, which: ColumnElement[bool], but: Table | None = None
+) -> None:
+    # Analyses come last, as the last of them takes its assignment along.
+    for child in sorted(all_tables().sorted_tables, key=lambda each: each is table_of(Analysis)):
+        for key in child.foreign_keys:
+            if key.column.table is table and key.ondelete == "CASCADE" and child is not but:
+                delete_in_steps(store, tenant_id, child, key.parent.in_(select(key.column).where(which)))
 
 
 def _among(table: Table, keys: Sequence[Sequence[Any]]) -> ColumnElement[bool]:
@@ -137,12 +155,19 @@ def _few_students_each(analyses: Sequence[Sequence[Any]]) -> Iterator[list[str]]
 
 
 def _delete_analyses(session: Session, tenant_id: str, ids: Sequence[str]) -> None:
-    """With the answers that name them, and the assignments that they leave empty."""
+    """With the answers that name them, and the rounds and assignments that they leave empty."""
     doomed = Analysis.id.in_(ids)
     assignment_ids = session.scalars(select(Analysis.assignment_id).where(doomed).distinct()).all()
     keys = select(Analysis.receipt_key).where(doomed)
     session.execute(delete(Receipt).where(Receipt.tenant_id == tenant_id, Receipt.key.in_(keys)))
     session.execute(delete(Analysis).where(doomed))
+    in_round = exists().where(
+        Analysis.assignment_id == RoundCorrections.assignment_id,
+        func.coalesce(Analysis.round, "") == RoundCorrections.round,
+    )
+    session.execute(
+        delete(RoundCorrections).where(RoundCorrections.assignment_id.in_(assignment_ids), ~in_round)
+    )
     is_empty = ~exists().where(Analysis.assignment_id == Assignment.id)
     session.execute(delete(Assignment).where(Assignment.id.in_(assignment_ids), is_empty))
 

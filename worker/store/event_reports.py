@@ -48,7 +48,7 @@ def load_collected(session: Session, collection: Collection) -> Collected:
     entry = CollectedEntry
     subject = (entry.author, entry.reviewer, entry.review, entry.round)
     query = select(entry.kind, entry.content, entry.happened_at, entry.arrival, *subject)
-    by_kind = defaultdict(list)
+    by_kind: dict[str, list[Any]] = defaultdict(list)
     for kind, content, happened_at, arrival, *ids in session.execute(
         query.filter_by(collection_id=collection.id)
     ):

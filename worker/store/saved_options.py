@@ -14,6 +14,10 @@ from worker.store.tenants import get_tenant
 Place = tuple[str | None, str | None]  # a course and an assignment
 
 
+class _SavedRoster(Roster):
+    """Tells the tenant's roster from one that was sent, even if both are empty."""
+
+
 @dataclass(frozen=True)
 class Upload:
     export: Export
@@ -64,7 +68,7 @@ def read_over_saved(
     to_keep: dict[Place, Roster] = {}
 
     def options_for(course: str | None, assignment: str | None, options: Options) -> Options:
-        is_sent = options.roster is not defaults.roster
+        is_sent = not isinstance(options.roster, _SavedRoster)
         to_keep[course, assignment] = options.roster if is_sent else ()
         if is_sent or only_course not in (None, course):
             return options
@@ -72,9 +76,9 @@ def read_over_saved(
             kept = assignment_roster(session, tenant_id, into[0] or course, into[1] or assignment)
             # A shared roster is not kept with the assignment, which would then miss later changes to it.
             to_keep[course, assignment] = kept
-            roster = kept or course_roster(session, tenant_id, into[0] or course) or options.roster
+            roster = kept or course_roster(session, tenant_id, into[0] or course) or defaults.roster
         return replace(options, roster=roster)
 
-    export = read(defaults, options_for)
+    export = read(replace(defaults, roster=_SavedRoster(defaults.roster)), options_for)
     rosters = tuple(to_keep[each.course, each.assignment] for each in export.review_sets)
     return Upload(export, rosters, dict(export.options.joined_names.items() - defaults.joined_names.items()))

@@ -4,7 +4,7 @@ Each piece is rewritten outside the write lock, and saved only if nobody has cha
 """
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +21,7 @@ from worker.store.assignments import waiting_upload
 from worker.store.corrections import dump_corrections, load_corrections
 from worker.store.database import Session, Store
 from worker.store.erasure import (
+    delete_dependents,
     delete_in_steps,
     erase_analyses,
     last_step,
@@ -46,6 +47,8 @@ from worker.store.tables import (
 )
 from worker.store.tenants import get_tenant, lock_tenant
 
+Place = tuple[str, str | None]  # a course and an assignment
+
 
 @dataclass(frozen=True)
 class Erased:
@@ -57,7 +60,9 @@ class Erased:
 class _Student:
     id: str
     scope: dict[str, str]  # the tenant, and perhaps one course
-    names: set[str]  # in reviews: the id, and what was typed for it
+    typed: dict[Place, set[str]] = field(
+        default_factory=dict
+    )  # names that an assignment has joined to theirs
     aliases: set[str] = field(default_factory=set)  # in rosters and on platforms
     classmates: set[str] = field(default_factory=set)
 
@@ -65,17 +70,20 @@ class _Student:
     def tenant_id(self) -> str:
         return self.scope["tenant_id"]
 
+    def names_in(self, holder: Analysis | Collection) -> set[str]:
+        """In another assignment the same typed name may mean someone else."""
+        return {self.id, *self.typed.get((holder.course or "", holder.assignment), ())}
+
     def is_entry(self, person: Mapping[str, Any]) -> bool:
-        return person["id"] in self.names or person["id"] in self.aliases - self.classmates
+        """A roster may be keyed by other ids than the reviews are."""
+        if person["id"] in self.classmates:
+            return False
+        known_as = (person.get(name) for name in ("id", "name", "email", "lms_user_id", "sis_id", "login"))
+        return person["id"] in self.aliases or any(id_ and self.is_spelled(id_) for id_ in known_as)
 
     def is_spelled(self, text: str) -> bool:
-        """Also in another letter case, where the reports took that for the same student."""
-        is_slip = (
-            bool(self.classmates)
-            and text not in self.classmates
-            and spelling_key(text) == spelling_key(self.id)
-        )
-        return is_slip or self.is_entry({"id": text})
+        """Also in another letter case, unless the reports took that for another student."""
+        return text not in self.classmates and spelling_key(text) == spelling_key(self.id)
 
 
 def erase_student(store: Store, tenant_id: str, student_id: str, course: str | None = None) -> Erased:
@@ -98,18 +106,22 @@ def erase_student(store: Store, tenant_id: str, student_id: str, course: str | N
 
 
 def _identify(store: Store, student_id: str, scope: dict[str, str]) -> _Student:
-    student = _Student(student_id, scope, {student_id})
+    student = _Student(student_id, scope)
     with store.reading() as session:
         get_tenant(session, student.tenant_id)
-        for joined_names in session.scalars(select(Assignment.joined_names).filter_by(**scope)):
-            student.names |= _typed_for(student_id, joined_names or {})
+        joins = select(Assignment.course, Assignment.assignment, Assignment.joined_names).filter_by(**scope)
+        for course, assignment, joined_names in session.execute(joins):
+            student.typed[course, assignment] = _typed_for(student_id, joined_names or {})
         for analysis in _mentioning(session, student):
             review_set = load_input(session, analysis)
-            if student_id in (people := people_in(review_set)):
-                student.classmates |= people - student.names
+            student.classmates |= {*review_set.authors, *review_set.reviewers} - student.names_in(analysis)
             for person in review_set.roster:
                 if person.id == student_id:
                     student.aliases |= person.identifiers
+        for table in tables_with("student_id", "user_id"):
+            student.aliases |= set(
+                session.scalars(select(table.c.user_id).where(_own_rows(table, student, {student_id})))
+            )
     return student
 
 
@@ -118,13 +130,12 @@ def _typed_for(student_id: str, joined_names: Mapping[str, str]) -> set[str]:
 
 
 def _mentioning(session: Session, student: _Student) -> Iterator[Analysis]:
-    mentions = or_(
-        *(StoredInput.people.contains(json.dumps(name), autoescape=True) for name in student.names)
-    )
+    names = {student.id}.union(*student.typed.values())
+    mentions = or_(*(StoredInput.people.contains(json.dumps(name), autoescape=True) for name in names))
     query = select(Analysis).filter_by(**student.scope).join(StoredInput).where(mentions)
     for analysis in session.scalars(query.order_by(Analysis.number)).all():
         # SQLite's search ignores letter case.
-        if not student.names.isdisjoint(json.loads(_people(session, analysis) or "[]")):
+        if not student.names_in(analysis).isdisjoint(json.loads(_people(session, analysis) or "[]")):
             yield analysis
 
 
@@ -134,7 +145,7 @@ def _people(session: Session, analysis: Analysis) -> str | None:
 
 def _erase_from_analyses(store: Store, student: _Student) -> Erased:
     """Until none is left, as a correction may copy an input meanwhile."""
-    deleted, refitted = 0, {}
+    deleted, refitted = 0, dict[str, Analysis]()
     while True:
         with store.reading() as session:
             found = {analysis: _is_in_use(session, analysis) for analysis in _mentioning(session, student)}
@@ -165,10 +176,16 @@ def _rewrite_input(store: Store, analysis: Analysis, student: _Student) -> Analy
     with store.reading() as session:
         people = _people(session, analysis)
         review_set, roster = load_input(session, analysis), roster_sent_with(session, analysis)
-    took_part = student.names & people_in(review_set)
+    names = student.names_in(analysis)
+    took_part = names & people_in(review_set)
     rest = pack(
-        _without(review_set, took_part), [person for person in roster if not student.is_entry(vars(person))]
+        _without(review_set, took_part),
+        [person for person in roster if not (person.id in names or student.is_entry(vars(person)))],
     )
+    if took_part:
+        delete_dependents(
+            store, student.tenant_id, table_of(StoredReport), StoredReport.analysis_id == analysis.id
+        )
     with step(store, student.tenant_id) as session:
         if _people(session, analysis) != people:
             return None
@@ -176,10 +193,12 @@ def _rewrite_input(store: Store, analysis: Analysis, student: _Student) -> Analy
         return _refit(session, analysis.id, rest) if took_part else None
 
 
-def _without(review_set: ReviewSet, names: Iterable[str]) -> ReviewSet:
+def _without(review_set: ReviewSet, names: set[str]) -> ReviewSet:
     for name in names:
         review_set = without_student(review_set, name)
     require_fittable(review_set)
+    if names & people_in(review_set):
+        raise InputError("The student cannot be taken out.", fix="Erase the analysis.", code="inseparable")
     return review_set
 
 
@@ -263,19 +282,19 @@ def _options_without(options: Mapping[str, Any], student: _Student) -> dict[str,
 
 def _erase_from_collections(store: Store, student: _Student) -> None:
     with store.reading() as session:
-        collection_ids = session.scalars(select(Collection.id).filter_by(**student.scope)).all()
-    for collection_id in collection_ids:
-        _erase_from_collection(store, collection_id, student)
+        collections = session.scalars(select(Collection).filter_by(**student.scope)).all()
+    for collection in collections:
+        _erase_from_collection(store, collection, student)
 
 
-def _erase_from_collection(store: Store, collection_id: str, student: _Student) -> None:
+def _erase_from_collection(store: Store, collection: Collection, student: _Student) -> None:
     entry = CollectedEntry
-    inside = entry.collection_id == collection_id
+    inside = entry.collection_id == collection.id
     with store.reading() as session:
-        named = session.scalars(
-            select(entry.author).where(inside).union(select(entry.reviewer).where(inside))
-        )
-        spellings = {name for name in named if student.is_spelled(name)}
+        names = select(entry.author).where(inside).union(select(entry.reviewer).where(inside))
+        named, spellings = set(session.scalars(names)), student.names_in(collection)
+        if student.id in named:  # reading takes these for slips
+            spellings |= set(filter(student.is_spelled, named))
         options = session.execute(select(entry.key, entry.content).where(inside, entry.kind == OPTION)).all()
     rewritten = []
     for key, content in options:
@@ -294,20 +313,22 @@ def _erase_from_collection(store: Store, collection_id: str, student: _Student) 
         # A report that is being put together from the reviews as they were must not be stored.
         following = Collection.version + 1
         changes = {"version": following, "reported_version": following, "refusal": None}
-        session.execute(update(Collection).filter_by(id=collection_id).values(changes))
+        session.execute(update(Collection).filter_by(id=collection.id).values(changes))
 
 
 def _erase_own_rows(store: Store, student: _Student) -> None:
-    ids = student.names | student.aliases - student.classmates
+    ids = {student.id} | student.aliases - student.classmates
     for table in tables_with("student_id"):
-        theirs = and_(table.c.tenant_id == student.tenant_id, table.c.student_id.in_(ids))
-        if "course" in student.scope:
-            theirs = and_(theirs, _belongs_to(table, student.scope["course"]))
-        delete_in_steps(store, student.tenant_id, table, theirs)
+        delete_in_steps(store, student.tenant_id, table, _own_rows(table, student, ids))
     # Such as files that have not been read yet, in which a student cannot be told from the rest.
     for table in tables_with(*student.scope):
         if table.info.get("holds_students"):
             delete_in_steps(store, student.tenant_id, table, within(table, student.scope))
+
+
+def _own_rows(table: Table, student: _Student, ids: set[str]) -> ColumnElement[bool]:
+    theirs = and_(table.c.tenant_id == student.tenant_id, table.c.student_id.in_(ids))
+    return and_(theirs, _belongs_to(table, student.scope["course"])) if "course" in student.scope else theirs
 
 
 def _belongs_to(table: Table, course: str) -> ColumnElement[bool]:

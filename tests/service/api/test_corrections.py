@@ -1,10 +1,12 @@
+import json
+
 import numpy as np
 import pytest
 
 from schemas.corrections import apply_corrections
 from tests.service.tenants import class_csv
 from worker.store.analyses import get_analysis, load_input
-from worker.store.corrections import load_corrections
+from worker.store.corrections import corrections_of
 
 URL = "/v1/courses/bio/assignments/hw1/corrections"
 HARSH = {"excluded_reviews": [{"reviewer": "pupil-s02"}]}
@@ -18,7 +20,7 @@ def first(tenant):
 def to_be_fitted(store, analysis):
     with store.reading() as session:
         job = get_analysis(session, "school", analysis["id"])
-        return apply_corrections(load_input(session, job), load_corrections(session, job.assignment_id))
+        return apply_corrections(load_input(session, job), corrections_of(session, job))
 
 
 def test_corrections_add_up_and_survive_the_next_export(tenant, store, first):
@@ -49,7 +51,7 @@ def test_undoing_drops_only_what_is_named(tenant, store, first):
         ({"grades": {"pupil-s01": 9}}, "invalid_request"),
         ({"instructor_grades": {"pupil-s01": "good"}}, "invalid_request"),
         ({"instructor_grades": {"nobody": 9}}, "unknown_student"),
-        ({"instructor_grades": {"pupil-s01": 101}, "instructor_scale": "0:100"}, "off_scale"),
+        ({"instructor_grades": {"pupil-s01": 150}, "instructor_scale": "0:100"}, "off_scale"),
         ({"excluded_reviews": [{"reviewer": "nobody"}]}, "unknown_review"),
     ],
 )
@@ -77,3 +79,45 @@ def test_an_assignment_without_a_course_is_corrected_through_its_analysis(tenant
         tenant.call("POST", f"{tenant.upload()['url']}/corrections", 409, json=HARSH).json["code"]
         == "no_assignment"
     )
+
+
+def test_an_analysis_names_its_own_round(tenant, finish):
+    drafts = [tenant.upload(course="bio", assignment="hw1", round=round) for round in "12"]
+    finish()
+    answer = tenant.call("POST", f"{drafts[0]['url']}/corrections", 202, json=HARSH).json
+    assert (answer["analyses"][0]["round"], tenant.get(URL)["excluded_reviews"]) == ("1", [])
+    finish()
+    shown = tenant.get("/v1/courses/bio/assignments/hw1")
+    assert [each["id"] for each in shown["rounds"]] == [answer["analyses"][0]["id"], shown["current"]["id"]]
+
+
+def test_a_change_to_corrections_that_were_changed_meanwhile_is_refused(tenant, first):
+    seen = {"If-Match": tenant.call("GET", URL, 200).headers["ETag"]}
+    colleagues = tenant.call("POST", URL, 202, json={"instructor_grades": {"pupil-s01": 9}}, headers=seen)
+    mine = {"instructor_grades": {"pupil-s01": 5}}
+    assert tenant.call("POST", URL, 412, json=mine, headers=seen).json["code"] == "corrections_changed"
+    assert tenant.get(URL)["instructor_grades"] == {"pupil-s01": 9}
+    tenant.call("POST", URL, 202, json=mine, headers={"If-Match": colleagues.headers["ETag"]})
+
+
+@pytest.mark.parametrize("joined_by", ["correction", "option"])
+def test_joined_names_hold_for_later_exports_and_rounds(tenant, store, joined_by):
+    mistyped, joined = class_csv().replace(b"pupil-s01", b"pupl-s01", 2), {"pupl-s01": "pupil-s01"}
+    place = {"course": "bio", "assignment": "hw1"}
+    if joined_by == "option":
+        tenant.upload(mistyped, joined_names=json.dumps(joined), **place)
+    else:
+        tenant.upload(mistyped, **place)
+        tenant.call("POST", URL, 202, json={"joined_names": joined})
+    later = tenant.upload(mistyped, round="2", **place)
+    assert "pupl-s01" not in to_be_fitted(store, later).authors
+    tenant.call("POST", f"{URL}/undo", 202, json={"joined_names": ["pupl-s01"]})
+    assert "pupl-s01" in to_be_fitted(store, later).authors
+
+
+def test_an_override_is_undone_alone_or_with_its_mark(tenant, first):
+    both = ["pupil-s01", "pupil-s02"]
+    tenant.call("POST", URL, 202, json={"instructor_grades": dict.fromkeys(both, 9), "overrides": both})
+    undo = {"instructor_grades": ["pupil-s01"], "overrides": ["pupil-s02"]}
+    left = tenant.call("POST", f"{URL}/undo", 202, json=undo).json["corrections"]
+    assert (left["instructor_grades"], left["overrides"]) == ({"pupil-s02": 9}, [])

@@ -76,3 +76,26 @@ def test_the_overview_follows_students_across_assignments(tenant, finish):
     assert [entry["assignment"] for entry in overview["assignments"]] == ["hw1", "hw2"]
     assert len(overview["students"]) == len(overview["reviewers"]) == 12
     tenant.call("GET", "/v1/courses/chemistry/overview", 404)
+
+
+def test_an_assignment_shows_what_is_pending_or_held_and_can_be_renamed(tenant, finish):
+    path = "/v1/courses/bio/assignments/hw1"
+    first = tenant.upload(course="bio", assignment="hw1")
+    assert tenant.get(path)["pending"]["id"] == first["id"]
+    other_reviews = tenant.upload(class_csv(seed=1), course="bio", assignment="hw1")
+    finish()
+    shown = tenant.call("PATCH", path, 200, json={"title": "Cells"}).json
+    assert (shown["title"], shown["pending"], shown["current"]["id"]) == ("Cells", None, first["id"])
+    assert shown["held"]["id"] == other_reviews["id"]
+    assert tenant.call("POST", f"{other_reviews['url']}/dismiss", 200).json["held"] == "dismissed"
+    assert tenant.get(path)["held"] is None
+
+
+@pytest.mark.parametrize("form", ["gradebook", "canvas", "moodle"])
+def test_a_gradebooks_own_path_gives_what_the_format_does(tenant, finish, form):
+    url = tenant.upload(course="bio", assignment="hw1")["url"]
+    finish()
+    expected = tenant.call("GET", f"{url}/report?format={form}", 200).data
+    for parent in (url, "/v1/courses/bio/assignments/hw1"):
+        assert tenant.call("GET", f"{parent}/gradebook?format={form}", 200).data == expected
+    assert tenant.call("GET", f"/v1/courses/bio/gradebook?format={form}", 200).mimetype == "text/csv"

@@ -203,3 +203,13 @@ def test_a_dry_run_gives_the_account_and_stores_nothing(tenant):
     assert understood["input"]["counts"]["authors"] == 12
     assert sum(entry["count"] for entry in understood["input"]["set_aside"]) == class_csv().count(b",7\n") > 0
     assert count(tenant) == 0
+
+
+def test_a_question_comes_as_data_and_its_choice_settles_it(tenant):
+    header, *rows = class_csv().decode().splitlines()
+    dated = [f"{day},{row}" for day in ("03/04/2027", "04/03/2027") for row in rows]
+    export = "\n".join([f"round,{header}", *dated])
+    question = tenant.call("POST", "/v1/checks", 200, data=export).json["question"]
+    assert tenant.call("POST", "/v1/analyses", 422, data=export).json["question"] == question
+    options = question["choices"][0]["options"]
+    assert tenant.upload(export, **options)["round"] == options["round"]

@@ -141,6 +141,7 @@ CASES = {
     "GET /v1/courses": keyed(),
     "GET /v1/courses/<opaque_path:course>/assignments": keyed(),
     "GET /v1/courses/<opaque_path:course>/assignments/<opaque_path:assignment>/report": keyed(),
+    f"GET {OF_COURSE}/gradebook": keyed(),
     f"GET {OF_COURSE}/overview": keyed(),
     f"DELETE {OF_COURSE}": keyed(),
     f"GET {OF_ASSIGNMENT}": keyed(),

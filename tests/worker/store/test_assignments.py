@@ -22,7 +22,9 @@ def test_the_newest_export_is_current_in_whatever_order_the_fits_finish(school):
         assert [school.fresh(analysis).is_current for analysis in submitted] == [False, False, True]
 
 
-@pytest.mark.parametrize("partial", [review_set(6), review_set(12, "another-section-")])
+@pytest.mark.parametrize(
+    "partial", [review_set(6), review_set(12, "another-section-"), review_set(12, skip=2)]
+)
 def test_an_export_that_lost_much_of_the_class_needs_replace(school, partial):
     whole = school.analysed()
     held = school.analysed(partial)
@@ -94,3 +96,10 @@ def test_pages_of_analyses_neither_skip_nor_repeat_as_more_arrive(school, other)
     other.submit()
     rest = school.read(analyses.list_analyses, school.id, before=first[-1].number)
     assert [analysis.id for analysis in (*first, *rest)] == made[::-1]
+
+
+def test_rounds_are_listed_in_their_own_order_whichever_came_first(school):
+    for round in ("final", "draft 10", "draft 2"):
+        school.analysed(round=round)
+    listed = school.read(assignments.round_reports, school.id, "biology")
+    assert [analysis.round for analysis in listed] == ["draft 2", "draft 10", "final"]

@@ -11,7 +11,9 @@ from worker.store import analyses, credentials, erasure, links, receipts, tenant
 from worker.store.corrections import change_corrections, load_corrections
 from worker.store.errors import NotFoundError
 from worker.store.leases import LeaseLostError
+from worker.store.rosters import course_roster, set_course_roster
 from worker.store.student_erasure import Erased, erase_student
+from worker.store.submissions import pack, submit
 from worker.tasks.upkeep import apply_retention
 
 ADA = "pupil-003"
@@ -126,3 +128,32 @@ def test_retention_erases_what_is_finished_and_old_by_the_shorter_period(school,
     assert b"pupil-" not in everything_stored(school.store)
     school.store.settings = replace(school.store.settings, retention_days=7)
     assert left() == {waiting.id}
+
+
+def test_an_earlier_draft_is_never_current_while_the_rounds_are_refitted(school):
+    first, second = school.analysed(CLASS, round="1"), school.analysed(CLASS, round="2")
+    erase_student(school.store, school.id, ADA)
+    assert (school.complete(school.claim()).id, school.current_id()) == (first.id, None)
+    school.complete(school.claim())
+    assert (school.fresh(first).is_round_report, school.current_id()) == (True, second.id)
+
+
+def test_an_erased_student_leaves_kept_rosters_and_joined_names(school):
+    classmate = Person("pupil-004", "Ben Ash")
+    set_course_roster(school.store, school.id, "biology", [*CLASS.roster, classmate])
+    packed = pack(
+        replace(CLASS, course="biology", assignment="hw1"), [*CLASS.roster, classmate], {"Adda": ADA}
+    )
+    school.write(submit, school.id, packed, source="api")
+    erase_student(school.store, school.id, ADA, "biology")
+    assert [text for text in (ADA, "Quill", "Adda") if text.encode() in everything_stored(school.store)] == []
+    assert school.read(course_roster, school.id, "biology") == (classmate,)
+
+
+def test_a_name_joined_to_the_erased_student_means_someone_else_in_another_assignment(school):
+    joined = pack(replace(CLASS, course="biology", assignment="hw1"), (), {"s001": ADA})
+    school.write(submit, school.id, joined, source="api")
+    school.complete(school.claim())
+    namesakes = school.analysed(assignment="hw2")
+    erase_student(school.store, school.id, ADA)
+    assert school.fresh(namesakes).status == "succeeded"

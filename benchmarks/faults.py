@@ -136,11 +136,13 @@ def send_all(service, jobs):
     sent = []
     for number in range(jobs):
         wait_until(lambda: (left := backlog(service)) and left[0] < MOST_WAITING, 600, pause_seconds=0.2)
+        # An assignment's exports have the same reviews, or the later ones would be held.
+        assignment = number // EXPORTS_PER_ASSIGNMENT
         simulated = simulate_class(
-            STUDENTS, reviews=REVIEWS, criteria=1, seed=number, self_ratings=False, missing=0
+            STUDENTS, reviews=REVIEWS, criteria=1, seed=assignment, self_ratings=False, missing=0
         )
         if number % AS_EVENTS_EVERY:
-            bodies = [export(simulated, f"hw{number // EXPORTS_PER_ASSIGNMENT}", seed=number)]
+            bodies = [export(simulated, f"hw{assignment}", seed=number)]
         else:
             bodies = as_events(simulated, f"events{number}", seed=number)
         for index, body in enumerate(bodies):

@@ -85,6 +85,10 @@ class Visit(Base):
     teaches: Mapped[bool]
     student_id: Mapped[str | None]  # a learner's LTI user id
     frame_ancestors: Mapped[str]
+    form_token: Mapped[str | None]  # for staff, who alone send forms
+    user_digest: Mapped[str | None]
+    # The LTI user ids of the only learners whom this member of staff may see; None for the whole class.
+    learners: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     expires_at: Mapped[datetime] = mapped_column(index=True)
 
 
@@ -147,6 +151,12 @@ def begin_visit(session: Session, course: LtiCourse, nonce: str, **visit: Any) -
         )
     )
     return token
+
+
+def form_token_for(session: Session, user_digest: str, earlier_token: str) -> str:
+    """That of the same user's earlier visit in this browser, so that their other tabs go on working."""
+    query = select(Visit.form_token).filter_by(digest=digest(earlier_token), user_digest=user_digest)
+    return session.scalar(query) or secrets.token_urlsafe(32)
 
 
 def find_visit(session: Session, lti_course_id: str, token: str) -> Visit | None:

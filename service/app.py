@@ -7,7 +7,7 @@ from flask.json.provider import DefaultJSONProvider
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from schemas.limits import MAX_BODY_BYTES
-from service import lms, lti
+from service import lms, lti, workspace
 from service.api import (
     analyses,
     callbacks,
@@ -83,5 +83,6 @@ def create_app(settings: Settings) -> Flask:
         api.register_blueprint(resource.blueprint)
     lms.register(api)
     lti.register(app, api)
+    workspace.register(app)
     refuse_unguarded_routes(app)
     return app

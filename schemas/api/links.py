@@ -3,7 +3,7 @@
 from marshmallow import Schema
 
 from schemas.api.common_fields import DAY_SECONDS, AnswerSchema, LimitingId, about, bounded, moment
-from schemas.report.described_fields import text
+from schemas.report.described_fields import many, text
 
 
 class LinkRequestSchema(Schema):
@@ -11,10 +11,17 @@ class LinkRequestSchema(Schema):
     expires_in_seconds = bounded(1, 90 * DAY_SECONDS, "How long it works.", load_default=7 * DAY_SECONDS)
 
 
-class LinkSchema(AnswerSchema):
+class ListedLinkSchema(AnswerSchema):
     NULLABLE = ("student",)
 
     id = text("The link's id, for revoking it.")
-    url = text("Opens the page with no other credential. It cannot be shown again.")
     student = text("Whose page it opens; null for the instructor's.")
     expires_at = moment("When it stops working.")
+
+
+class LinkSchema(ListedLinkSchema):
+    url = text("Opens the page with no other credential. It cannot be shown again.")
+
+
+class LinkListSchema(AnswerSchema):
+    links = many(ListedLinkSchema, "The links that work now, oldest first.")

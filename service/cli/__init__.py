@@ -9,6 +9,7 @@ COMMANDS = {
     "report": "Analyse an export and print or write the report.",
     "check": "Show how an export is understood, without fitting.",
     "course": "Follow students and reviewers through a term's exports.",
+    "open": "Start the service on this computer and open it in the browser.",
     "demo": "Start the service, send it an example and show the report.",
     "compile": "Compile the models ahead of their first use.",
     "serve": "Run the HTTP service.",

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -25,6 +27,7 @@ from service.web.tenants import new_tenant
 from worker.outbound.http_client import OutboundError, send
 from worker.process.connections import open_store
 from worker.settings import PREFIX, Settings
+from worker.store.sign_in import invite
 from worker.store.tables import FAILED, UNFINISHED
 
 _POLL_SECONDS = 0.2
@@ -32,7 +35,9 @@ _POLL_SECONDS = 0.2
 
 @click.command()
 @click.option(
-    "--keep-running", is_flag=True, help="Print a link to the report's page, and serve it until Ctrl-C."
+    "--keep-running",
+    is_flag=True,
+    help="Print a link that opens it in the browser, and serve it until Ctrl-C.",
 )
 def command(keep_running: bool) -> None:
     """Start the service, send it a simulated class by signed webhook, and show the report.
@@ -44,6 +49,7 @@ def command(keep_running: bool) -> None:
         settings = Settings(data_dir=Path(folder))
         with closing(open_store(settings)) as store, store.writing() as session:
             tenant = new_tenant(session, "demo")
+            _, invitation = invite(session, tenant["tenant"])
         with _running_service(settings.data_dir) as url:
             client = _Client(settings, url, **tenant)
             click.echo(f"The service is running at {url}", err=True)
@@ -54,10 +60,21 @@ def command(keep_running: bool) -> None:
             client.await_end(analysis)
             print_report(client.call("GET", analysis["report_url"]))
             if keep_running:
-                click.echo(f"\nThe page: {client.call('POST', analysis['url'] + '/links')['url']}")
+                click.echo(f"\nOpen it in your browser: {url}/invitations/{invitation}")
+                click.echo(f"The page: {client.call('POST', analysis['url'] + '/links')['url']}")
                 click.echo(f"The API:  {url}/docs, with the key {client.api_key}\nCtrl-C stops the service.")
                 with suppress(KeyboardInterrupt):
                     signal.pause()
+            else:
+                program = _as_typed()
+                click.echo(f"\nTo try this class in your browser:  {program} demo --keep-running")
+                click.echo(f"To work on your own classes there:  {program} open")
+
+
+def _as_typed() -> str:
+    """`make demo` runs it from a virtual environment that is not on the PATH."""
+    is_on_path = shutil.which("peerlens") == sys.argv[0]
+    return "peerlens" if is_on_path or Path(sys.argv[0]).name != "peerlens" else shlex.quote(sys.argv[0])
 
 
 def _example() -> bytes:

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import click
 from marshmallow import Schema
 
+from schemas.api.common_fields import DAY_SECONDS
 from schemas.api.links import LinkRequestSchema, LinkSchema
 from schemas.api.tenant import (
     IssuedKeySchema,
@@ -23,10 +24,11 @@ from schemas.options import OptionsSchema
 from schemas.reading.cells import clean
 from schemas.reading.grid import decode
 from schemas.reading.json_text import parse_json
+from service.cli.serve import service_url
 from service.cli.stored import checked_store
 from service.web.page_links import link_to_page
 from service.web.tenants import issued_key, new_tenant, tenant_view
-from worker.store import credentials, erasure, student_erasure, tenants
+from worker.store import credentials, erasure, sign_in, student_erasure, tenants
 from worker.store.analyses import get_analysis
 from worker.store.database import Session
 
@@ -144,6 +146,49 @@ def rotate_secret(tenant: str, grace_seconds: int | None) -> None:
 
 @command.command()
 @tenant_argument
+@click.option("--course", help="The only course that it opens. By default it opens all of the tenant's.")
+@click.option("--label", help="A note on who holds it.")
+@click.option(
+    "--expires-in-seconds",
+    type=click.IntRange(1, 90 * DAY_SECONDS),
+    default=int(sign_in.INVITATION_LIFETIME.total_seconds()),
+    help="How long the link works: a week by default.",
+)
+def invite(tenant: str, expires_in_seconds: int, **rights: Any) -> None:
+    """Print a link that signs an instructor in to the workspace."""
+    checked = _checked(KeyRequestSchema(), rights)
+    with _transaction(tenant) as session:
+        lifetime = timedelta(seconds=expires_in_seconds)
+        invitation, token = sign_in.invite(
+            session, tenant, checked.get("course"), checked.get("label"), lifetime
+        )
+        base_url = service_url(session.settings)
+    if not base_url:
+        click.echo("Put the service's address before this path, or set PEERLENS_PUBLIC_URL.", err=True)
+    _print({"url": f"{base_url}/invitations/{token}", **_invitation_view(invitation)})
+
+
+@command.command()
+@tenant_argument
+def invitations(tenant: str) -> None:
+    """List the invitations that still let someone in."""
+    with _transaction(tenant) as session:
+        found = sign_in.list_invitations(session, tenant)
+    _print([_invitation_view(invitation) | {"browsers": browsers} for invitation, browsers in found])
+
+
+@command.command()
+@tenant_argument
+@click.argument("invitation_id")
+def revoke_invitation(tenant: str, invitation_id: str) -> None:
+    """Revoke an invitation, and sign out every browser that used it."""
+    with _transaction(tenant) as session:
+        sign_in.revoke_invitation(session, tenant, invitation_id)
+    _print({"revoked": invitation_id})
+
+
+@command.command()
+@tenant_argument
 @click.argument("analysis_id")
 @click.option("--student", help="Link to this student's own page instead of the instructor's.")
 @click.option("--expires-in-seconds", type=int, help="A week by default.")
@@ -226,6 +271,11 @@ def _checked(schema: Schema, flags: dict[str, Any]) -> Any:
     return load_or_refuse(
         schema, {name: value for name, value in flags.items() if value is not None}, "option"
     )
+
+
+def _invitation_view(invitation: sign_in.InstructorInvitation) -> dict[str, Any]:
+    shown = {name: getattr(invitation, name) for name in ("id", "course", "label")}
+    return shown | {"expires_at": invitation.opens_until.isoformat(timespec="seconds")}
 
 
 def _grace(seconds: int | None) -> timedelta:

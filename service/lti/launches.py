@@ -10,8 +10,9 @@ import jwt
 from flask import Response, request, url_for
 from marshmallow import ValidationError
 
-from schemas.api.lti import LaunchSchema, has_course_role
+from schemas.api.lti import LaunchSchema
 from service.lms.key_sets import KeySetError, verified_claims
+from service.lti.roles import launch_role, visible_learners
 from service.lti.tool import tool_urls
 from service.web.access import open_route
 from service.web.context import settings, store
@@ -21,7 +22,7 @@ from service.workspace.visitors import visit_cookie
 from worker.lti.services import canvas_course_id
 from worker.store.database import Session
 from worker.store.lms_courses import host_of, launched_course
-from worker.store.lti import LtiCourse, Platform, begin_visit, find_platforms, get_platform
+from worker.store.lti import LtiCourse, Platform, begin_visit, find_platforms, form_token_for, get_platform
 from worker.store.tenants import lock_tenant
 from worker.store.vault import digest
 
@@ -77,8 +78,8 @@ def launch(tenant: str) -> Response:
         raise _refused("other_browser", "This launch did not begin in this browser.")
     if claims["target_link_uri"].partition("?")[0].rstrip("/") != tool_urls(tenant).launch_url:
         raise _refused("misaddressed", "This launch is meant for another address.")
-    teaches = has_course_role(claims["roles"], "Instructor")
-    if not teaches and not has_course_role(claims["roles"], "Learner"):
+    role = launch_role(claims)
+    if role is None:
         fix = "Open it as one of them."
         raise Problem(
             403, "no_course_role", "Peerlens is for the course's instructors and students.", fix=fix
@@ -87,17 +88,25 @@ def launch(tenant: str) -> Response:
     with store().writing() as session:
         _check_deployment(session, platform, claims["deployment_id"])
         course = _course(session, platform, claims)
-        token = begin_visit(
-            session,
-            course,
-            claims["nonce"],
-            teaches=teaches,
-            student_id=None if teaches else claims["sub"],
-            frame_ancestors=_frame_ancestors(platform, course, claims),
-        )
+    visit: dict[str, Any] = {
+        "teaches": role == "staff",
+        "frame_ancestors": _frame_ancestors(platform, course, claims),
+    }
+    if role == "staff":
+        learners = visible_learners(store(), course, claims)
+        visit["learners"] = None if learners is None else sorted(learners)
+    else:
+        visit["student_id"] = claims["sub"]
+    with store().writing() as session:
+        if role == "staff":
+            visit["user_digest"] = user = digest(f"{platform.id} {claims['sub']}")
+            visit["form_token"] = form_token_for(
+                session, user, request.cookies.get(visit_cookie(course.id), "")
+            )
+        token = begin_visit(session, course, claims["nonce"], **visit)
         if token is None:
             raise _refused("replayed", "This launch has been used already.")
-    response = see_other(url_for("lti_courses.home", link=course.id))
+    response = see_other(url_for("screens_courses.home", key=course.id))
     set_cookie(response, visit_cookie(course.id), token)
     return response
 

@@ -1,11 +1,12 @@
-"""Issuing an expiring link, over HTTP or from the command line."""
+"""Issuing an expiring link, over HTTP or from the command line, and dating the page that it opens."""
 
 from datetime import timedelta
 from typing import Any
 
 from service.pages.student import find_student
 from worker.store.analyses import get_analysis, load_report
-from worker.store.database import Store
+from worker.store.assignments import has_newer_report
+from worker.store.database import Session, Store
 from worker.store.errors import NotFoundError
 from worker.store.links import issue_link
 from worker.store.tables import Analysis
@@ -28,3 +29,8 @@ def link_to_page(
         "student": student,
         "expires_at": link.expires_at,
     }
+
+
+def dating(session: Session, analysis: Analysis) -> dict[str, Any]:
+    """The arguments by which a page says when it was made, and that a newer report of its round is in use."""
+    return {"made_at": analysis.finished_at, "newer_exists": has_newer_report(session, analysis)}

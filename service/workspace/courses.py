@@ -1,29 +1,29 @@
-"""Where a launch lands: an instructor's assignments and upload, or a student's released results."""
+"""A course's screens: an instructor's assignments and term, or a student's released results."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
 
-from flask import Response, request
+from flask import Response, jsonify, request
 
-from schemas.errors import InputError
-from schemas.limits import MAX_BODY_BYTES
-from schemas.options import OptionsSchema, load_options
-from schemas.reading.exports import Export, Refusal, read_export
-from schemas.review_set import ReviewSet
+from schemas.report.document import Report
+from service.pages.course import render_course_page
+from service.pages.layout import Slots
 from service.pages.student import render_student_page
 from service.web.context import store
-from service.web.upload_slots import upload_slot
-from service.workspace.pages import fragment, framed, page, page_blueprint, see_other
-from service.workspace.visitors import COURSE_PREFIX, Visitor, for_instructors, for_members
-from worker.store.assignments import list_assignments
-from worker.store.errors import NotFoundError
+from service.web.page_links import dating
+from service.web.responses import course_response
+from service.workspace.pages import fragment, framed, head, page, page_blueprint
+from service.workspace.standing import progress_of, titled_report, titles
+from service.workspace.visitors import COURSE_PREFIX, Visitor, for_instructors, for_members, for_staff
+from worker.analysis.course import course_view
+from worker.store.assignments import AssignmentState, list_assignments, round_reports, waiting_upload
+from worker.store.database import Session
+from worker.store.errors import ConflictError, NotFoundError
+from worker.store.links import count_links
 from worker.store.lms import find_watch
-from worker.store.lti_results import released_analyses, releases_to
-from worker.store.submissions import pack, submit
-from worker.store.tenants import get_tenant
-
-FURTHER_OPTIONS = ("scale", "instructor_scale", "round", "model", "format", "values", "columns", "encoding")
+from worker.store.lti_results import Release, released_analyses, releases_to
+from worker.store.tables import Analysis
+from worker.store.vault import digest
+from worker.store.workspace import grade_settings, released_grades
 
 blueprint = page_blueprint("courses", COURSE_PREFIX)
 
@@ -31,81 +31,81 @@ blueprint = page_blueprint("courses", COURSE_PREFIX)
 @blueprint.get("")
 @for_members
 def home(visitor: Visitor) -> Response:
-    if visitor.visit.teaches:
-        return _instructor_home(visitor)
     with store().reading() as session:
-        releases = releases_to(session, visitor.course, visitor.visit.student_id)
-        return page("student_home", releases=releases, title_of=visitor.titles(session))
+        title_of = titles(session, visitor)
+        if not visitor.teaches:
+            released = [
+                visitor.assignment(session, row.assignment_id) for row, _ in _releases(session, visitor)
+            ]
+            return page("student_home", assignments=released, title_of=title_of)
+        states = list_assignments(session, visitor.tenant_id, visitor.course)
+        ids = [state.assignment.id for state in states]
+        return page(
+            "course",
+            states=states,
+            title_of=title_of,
+            progress_of=progress_of,
+            held={id for id in ids if waiting_upload(session, id)},
+            link_counts={id: count_links(session, id) for id in ids},
+            released=released_analyses(session, visitor.launched) if visitor.launched else {},
+            watch=find_watch(session, visitor.tenant_id, visitor.course),
+            version=_version(states),
+        )
+
+
+@blueprint.get("/progress")
+@for_staff
+def progress(visitor: Visitor) -> Response:
+    with store().reading() as session:
+        states = list_assignments(session, visitor.tenant_id, visitor.course)
+    return jsonify(version=_version(states), soon=any(progress_of(state.latest) for state in states))
 
 
 @blueprint.get("/results/<opaque:assignment_id>")
 @for_members
 def own_result(visitor: Visitor, assignment_id: str) -> Response:
     with store().reading() as session:
-        for release, analysis in releases_to(session, visitor.course, visitor.visit.student_id):
+        for release, analysis in _releases(session, visitor):
             if release.assignment_id == assignment_id:
-                back = fragment("back", url=visitor.url("courses.home"))
+                settings = released_grades(session, analysis.id)
+                report = titled_report(session, visitor, analysis, settings)
+                back = fragment("back", url=visitor.url("courses.home"), text="All your results")
                 return framed(
-                    render_student_page(visitor.report(session, analysis), release.student_id, back)
+                    render_student_page(
+                        report,
+                        release.student_id,
+                        back,
+                        show_grade=settings is not None,
+                        **dating(session, analysis),
+                    )
                 )
     raise NotFoundError("released result")
 
 
-@blueprint.post("/uploads")
+@blueprint.get("/term")
 @for_instructors
-def upload(visitor: Visitor) -> Response:
-    with upload_slot(request.content_length or MAX_BODY_BYTES):
-        export = _read_upload(visitor)
-        submissions = [pack(review_set) for review_set in _named(export, visitor)]
-        with store().writing() as session:
-            for submission in submissions:
-                submit(session, visitor.course.tenant_id, submission, source="lti")
-    if export.refused:
-        return _instructor_home(visitor, refused=export.refused)
-    return see_other(visitor.url("courses.home"))
-
-
-def _instructor_home(visitor: Visitor, refused: Sequence[Refusal] = ()) -> Response:
-    course, option_fields = visitor.course, OptionsSchema().fields
+def term(visitor: Visitor) -> Response:
     with store().reading() as session:
-        return page(
-            "instructor_home",
-            states=list_assignments(session, course.tenant_id, course.course),
-            released=released_analyses(session, course),
-            watch=find_watch(session, course.tenant_id, course.course),
-            title_of=visitor.titles(session),
-            further_options={name: option_fields[name] for name in FURTHER_OPTIONS},
-            refused=refused,
+        analyses = round_reports(session, visitor.tenant_id, visitor.course)
+        reports: list[Report] = [
+            titled_report(session, visitor, each, grade_settings(session, each.assignment_id))
+            for each in analyses
+        ]
+    if not reports:
+        raise ConflictError(
+            "The course has no report yet.", fix="Add an assignment first.", code="report_not_ready"
         )
+    if request.args.get("format") == "csv":
+        return course_response(reports, "csv")
+    made_at = max(each.finished_at for each in analyses if each.finished_at)
+    slots = Slots(head=head(), top=fragment("term_top"))
+    return framed(render_course_page(course_view(reports), slots=slots, made_at=made_at, title=visitor.title))
 
 
-def _read_upload(visitor: Visitor) -> Export:
-    if not request.files.get("file"):
-        raise InputError("No file was chosen.", fix="Choose the export.", code="no_file")
-    given: dict[str, Any] = {name: request.form.get(name) for name in FURTHER_OPTIONS}
-    given |= {name: request.files[name].read() for name in ("roster", "rubric") if request.files.get(name)}
-    with store().reading() as session:
-        saved = load_options(get_tenant(session, visitor.course.tenant_id).defaults)
-    # The saved roster spans the tenant, and a report would show it to this one course.
-    defaults = replace(saved, course=None, assignment=None, roster=())
-    return read_export(request.files["file"].read(), defaults, overrides=given)
+def _releases(session: Session, visitor: Visitor) -> list[tuple[Release, Analysis]]:
+    return releases_to(session, visitor.launched, visitor.student_id) if visitor.launched else []
 
 
-def _named(export: Export, visitor: Visitor) -> list[ReviewSet]:
-    """Whatever course the file names, it goes to the one that was launched."""
-    name = load_options({"assignment": request.form.get("assignment")}).assignment
-    review_sets = [replace(review_set, course=visitor.course.course) for review_set in export.review_sets]
-    if len({review_set.course for review_set in export.review_sets}) > 1:
-        raise InputError(
-            "The file holds several courses.", fix="Upload this one alone.", code="several_courses"
-        )
-    if name and len(review_sets) + len(export.refused) > 1:
-        fix = "Leave the name blank, and each keeps its own."
-        raise InputError("The file holds several assignments.", fix=fix, code="several_assignments")
-    if name:
-        return [replace(review_sets[0], assignment=name)]
-    if not all(review_set.assignment for review_set in review_sets):
-        raise InputError(
-            "The file does not name its assignment.", fix="Type a name.", code="unnamed_assignment"
-        )
-    return review_sets
+def _version(states: Sequence[AssignmentState]) -> str:
+    parts = [(each.latest.id, each.latest.status, each.current and each.current.id) for each in states]
+    return digest(repr(parts))[:16]

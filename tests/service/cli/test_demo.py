@@ -18,10 +18,12 @@ def test_the_demo_reports_serves_its_page_and_leaves_nothing_behind(tmp_path):
             while "Ctrl-C" not in shown and (line := demo.stdout.readline()):
                 shown += line
             page = requests.get(re.search(r"http\S+/pages/\S+", shown)[0], timeout=60)
+            courses = requests.get(re.search(r"http\S+/invitations/\S+", shown)[0], timeout=60)
             started = psutil.Process(demo.pid).children(recursive=True)
         finally:
             demo.terminate()
     assert all(word in text for word in ("simulated-writing-101", "Argument") for text in (shown, page.text))
+    assert "simulated-writing-101" in courses.text
     assert demo.returncode == 0
     assert started
     assert not [process for process in started if is_alive(process)]

@@ -1,85 +1,28 @@
-from io import BytesIO
 from urllib.parse import urlencode
 
 from tests.service.isolation.world import (
     ASSIGNMENT,
-    CLASSMATE,
     COURSE,
-    NEIGHBOURING_COURSE,
-    PREFIX,
-    STUDENT,
     keyed,
     public,
 )
 from tests.service.lti.fake_platform import CLAIM, REGISTRATION_TOKEN, TEACHER, Platform
-from tests.service.lti.visits import Visit, fields_of
-from tests.service.tenants import class_csv
-from worker.store.vault import digest
+from tests.service.lti.visits import Visit
 
-TOOL, PAGES = "/lti/<opaque:tenant>", "/lti/courses/<opaque:link>"
-ASSIGNMENT_PAGE, ANALYSIS_PAGE = (
-    f"{PAGES}/assignments/<opaque:assignment_id>",
-    f"{PAGES}/analyses/<opaque:analysis_id>",
-)
+TOOL = "/lti/<opaque:tenant>"
 REGISTRATION = {"issuer": "http://127.0.0.1:1", "client_id": "1", "deployment_ids": ["1"]}
 REGISTRATION |= dict.fromkeys(("auth_url", "token_url", "keys_url"), "http://127.0.0.1:1/never-requested")
 
 
 def launched(world, platform, user=TEACHER, course=COURSE):
-    visit = Visit(world.app, platform, user, course).launch()
-    visit.cookie = visit.client.get_cookie(f"__Host-peerlens-{visit.link}").value
-    visit.form_token = digest(f"form {visit.cookie}")  # a student can work it out too
-    return visit
+    return Visit(world.app, platform, user, course).launch()
 
 
 def installed(world):
     with Platform() as platform:
-        ids = {"platform_id": platform.install(world.owner)["id"], "link_id": launched(world, platform).link}
+        ids = {"platform_id": platform.install(world.owner)["id"], "link_id": launched(world, platform).key}
     world.secrets |= set(ids.values())
     return ids
-
-
-def in_course(*, students=False, query=None, data=dict):
-    """Outsiders try with their own session, at the protected course's address and at their own course's."""
-
-    def case(world):
-        with Platform() as platform, Platform() as twins:
-            platform.enrol("student", lis_person_sourcedid=STUDENT)
-            platform.enrol("unmatched")
-            platform.install(world.owner)
-            twins.install(world.twin)
-            with world.protecting():
-                teacher, student = launched(world, platform), launched(world, platform, "student")
-                preview = teacher.preview()
-                teacher.confirm("release", preview)
-            world.ids |= {"link": teacher.link, "assignment_id": teacher.assignment_url().rpartition("/")[2]}
-
-            def as_sent_by(visit, **fields):
-                form = {"form_token": visit.form_token, "previewed": fields_of(preview)["previewed"]}
-                body = {"data": form | data() | fields} if world.method == "POST" else {}
-                return {"client": visit.client, "query_string": query, **body}
-
-            world.refuse([401], headers=world.owner.headers)
-            for outsider in (launched(world, platform, course=NEIGHBOURING_COURSE), launched(world, twins)):
-                outsider.client.set_cookie(f"__Host-peerlens-{teacher.link}", outsider.cookie)
-                world.refuse([401], **as_sent_by(outsider))
-                world.attempt(world.path(link=outsider.link), **as_sent_by(outsider))
-            if students:
-                world.attempt(**as_sent_by(launched(world, platform, "unmatched")))
-                own = world.request(**as_sent_by(student))
-                assert (own.status_code, CLASSMATE in own.text, world.ids["analysis_id"] in own.text) == (
-                    200,
-                    False,
-                    False,
-                )
-                return
-            world.refuse([403], **as_sent_by(student))
-            if world.method == "POST":
-                for token in ("", student.form_token):
-                    world.refuse([403], **as_sent_by(teacher, form_token=token))
-            assert world.request(**as_sent_by(teacher)).status_code in (200, 303)
-
-    return case
 
 
 def launch(world):
@@ -123,10 +66,6 @@ def keys(world):
     public()(world)
 
 
-def export():
-    return {"file": (BytesIO(class_csv("sender")), "export.csv"), "assignment": ASSIGNMENT}
-
-
 CASES = {
     "GET /v1/lti/tool": keyed(admin=True),
     "POST /v1/lti/invitations": keyed(admin=True),
@@ -145,16 +84,4 @@ CASES = {
     f"GET {TOOL}/login": login,
     f"POST {TOOL}/login": login,
     f"POST {TOOL}/launch": launch,
-    f"GET {PAGES}": in_course(students=True),
-    f"GET {PAGES}/results/<opaque:assignment_id>": in_course(students=True),
-    f"POST {PAGES}/uploads": in_course(data=export),
-    f"POST {PAGES}/release": in_course(),
-    f"POST {PAGES}/transfer": in_course(),
-    f"GET {ASSIGNMENT_PAGE}": in_course(),
-    f"POST {ASSIGNMENT_PAGE}/corrections": in_course(data=lambda: {f"grade:{PREFIX}-s03": "5"}),
-    f"POST {ASSIGNMENT_PAGE}/withdrawal": in_course(),
-    f"GET {ANALYSIS_PAGE}": in_course(),
-    f"GET {ANALYSIS_PAGE}/student": in_course(query={"id": CLASSMATE}),
-    f"GET {ANALYSIS_PAGE}/preview": in_course(),
-    f"POST {ANALYSIS_PAGE}/acceptance": in_course(),
 }

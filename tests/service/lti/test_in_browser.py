@@ -53,7 +53,7 @@ def open_page(browser):
     contexts = []
 
     def open_at(url):
-        contexts.append(browser.new_context())
+        contexts.append(browser.new_context(viewport={"width": 1280, "height": 1000}))  # the whole frame
         page = contexts[-1].new_page()
         page.set_default_timeout(PATIENCE_MS)
         devtools = contexts[-1].new_cdp_session(page)
@@ -73,28 +73,35 @@ def open_page(browser):
 def test_an_instructor_uploads_corrects_releases_and_sends_and_a_student_reads(
     installed, open_page, finish, store
 ):
-    frame = open_page(installed.framing(installed.login_url("teacher", "5"))).frame_locator("iframe")
+    page = open_page(installed.framing(installed.login_url("teacher", "5")))
+    frame = page.frame_locator("iframe")
     export = {"name": "reviews.csv", "mimeType": "text/csv", "buffer": class_csv()}
-    frame.get_by_label("Export", exact=True).set_input_files(export)
-    frame.get_by_label("Assignment name").fill("Essay 1")
-    frame.get_by_role("button", name="Upload and analyse").click()
-    frame.get_by_role("link", name="Grade and release").click()
-    frame.get_by_label("Grade for pupil-s01").fill("9")
-    frame.get_by_role("checkbox").first.check()
-    frame.get_by_role("button", name="Save and analyse again").click()
-    expect(frame.get_by_text("(excluded)")).to_be_visible()
+    frame.get_by_label("Export of the reviews").set_input_files(export)
+    frame.get_by_role("button", name="Read the file").click()
+    frame.get_by_label("Name of the assignment").fill("Essay 1")
+    frame.get_by_role("button", name="Analyse").click()
+    expect(frame.get_by_text("The report is being made")).to_be_visible()
+    finish()
+    # A launch in a second tab replaces the cookie under the first.
+    second_tab = page.context.new_page()
+    second_tab.goto(installed.framing(installed.login_url("teacher", "5")))
+    expect(second_tab.frame_locator("iframe").get_by_role("link", name="Essay 1")).to_be_visible()
+    frame.get_by_label("Your mark").first.fill("9")
+    frame.get_by_label("Your mark").first.press("Enter")
+    expect(frame.get_by_text("Saved", exact=True)).to_be_visible()
     finish()
 
     student = open_page(installed.framing(installed.login_url("user-2", "5")))
     expect(student.frame_locator("iframe").get_by_text("No results have been released")).to_be_visible()
 
-    frame.get_by_role("link", name="All assignments").click()
-    frame.get_by_role("link", name="Essay 1").click()
-    for button in ("Release pages to 12 students", "Send grades for 12 students"):
-        frame.get_by_role("link", name="Preview release and grades").click()
-        frame.get_by_role("button", name=button).click()
-    expect(frame.get_by_text("0 of 12 grades")).to_be_visible()
+    frame.get_by_role("link", name="Students' pages").click()
+    frame.get_by_role("button", name="Release pages to 12 students").click()
+    expect(frame.get_by_text("Released in the LMS")).to_be_visible()
+    frame.get_by_role("link", name="Grades", exact=True).click()
+    frame.get_by_role("button", name="Send grades for 12 students").click()
+    expect(frame.get_by_text("0 of 12 done")).to_be_visible()
     send_due_transfers(store)
+    expect(frame.get_by_text("12 of 12 grades reached")).to_be_visible()
     assert len(installed.grades()) == 12
 
     student.reload()
@@ -107,12 +114,12 @@ def test_with_every_cookie_blocked_in_the_frame_it_opens_a_window(installed, ope
     page = open_page(installed.framing(installed.login_url("teacher", "5")))
     with page.context.expect_page(timeout=PATIENCE_MS) as opened:
         page.frame_locator("iframe").get_by_role("link", name="Open Peerlens in a new window").click()
-    expect(opened.value.get_by_role("heading", name="Upload an export")).to_be_visible()
+    expect(opened.value.get_by_role("heading", name="Add an assignment")).to_be_visible()
 
 
 def test_another_sites_form_is_refused_though_the_cookie_goes_with_it(installed, open_page, tenant):
     page = open_page(installed.login_url("teacher", "5"))
-    expect(page.get_by_role("heading", name="Upload an export")).to_be_visible()
+    expect(page.get_by_role("heading", name="Add an assignment")).to_be_visible()
     action = f"{page.url}/uploads"
     page.goto(installed.framing("about:blank"))
     page.set_content(f'<form method="post" action="{action}"><button>Send</button></form>')

@@ -6,7 +6,8 @@ import pytest
 from sqlalchemy import update
 
 from tests.service.lti.fake_platform import CLAIM, CLIENT_ID, INSTRUCTOR, LEARNER, VOCABULARY, Platform, sign
-from tests.service.lti.visits import Visit, words_of
+from tests.service.lti.visits import Visit
+from tests.service.workspace.reader import words_of
 from worker.lti.transfers import forget_expired_visits
 from worker.store import lti
 from worker.store.columns import now
@@ -14,7 +15,7 @@ from worker.store.columns import now
 
 def assert_refused(reply, code, status=401):
     assert (reply.status_code, "Set-Cookie" in reply.headers) == (status, False)
-    assert f"Code: {code}" in words_of(reply.text)
+    assert f'data-code="{code}"' in reply.text
 
 
 def test_an_instructor_lands_on_the_courses_assignments(teacher):
@@ -102,8 +103,8 @@ def test_a_launch_for_one_tenant_is_refused_by_another(visit, other_tenant):
 
 def test_only_course_roles_count(visit):
     staff = [f"{VOCABULARY}/institution/person#Instructor", f"{VOCABULARY}/system/person#Administrator"]
-    assert "Upload an export" not in visit().launch(**{f"{CLAIM}/roles": [LEARNER, *staff]}).page()
-    assert "Upload an export" in visit().launch(**{f"{CLAIM}/roles": [INSTRUCTOR]}).page()
+    assert "Add an assignment" not in visit().launch(**{f"{CLAIM}/roles": [LEARNER, *staff]}).page()
+    assert "Add an assignment" in visit().launch(**{f"{CLAIM}/roles": [INSTRUCTOR]}).page()
     for roles in (staff, [], [f"{VOCABULARY}/membership#Mentor"]):
         person = visit()
         assert_refused(person.finish(person.begin(**{f"{CLAIM}/roles": roles})), "no_course_role", 403)
@@ -111,7 +112,7 @@ def test_only_course_roles_count(visit):
 
 def test_a_students_launch_ends_the_instructors_session_in_that_browser(teacher):
     teacher.user = "user-1"
-    assert "Upload an export" not in teacher.launch().page()
+    assert "Add an assignment" not in teacher.launch().page()
 
 
 def test_a_visit_expires_and_is_forgotten(teacher, store):

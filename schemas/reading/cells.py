@@ -16,10 +16,22 @@ _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
 # A spreadsheet turns 3/4 into 3-Apr, which must not pass for a labelled 3.
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b"
 _ANSWERS = (
-    re.compile(rf"({_NUMBER})(?: ?(?:%|st|nd|rd|th|pts?|points?|stars?)| ?(?:/|out of) ?\d+)?"),
+    re.compile(rf"({_NUMBER})(?: ?(?:%|st|nd|rd|th|pts?|points?|stars?)| ?(?:/|out of) ?\d+(?:[.,]\d+)?)?"),
     re.compile(rf"({_NUMBER})(?: ?[-:=(]|[.)]) ?(?!{_MONTH})[^\W\d].*", re.DOTALL),
     re.compile(rf"(\d) (?!{_MONTH})[^\W\d]{{2,}}(?: [^\W\d]+)?"),
     re.compile(rf"[^\W\d][^()]*\(({_NUMBER})\)"),
+)
+_WORDS_THEN_NUMBER = re.compile(
+    r"[^\W\d][^\d@]{1,60}?(?: | ?[:=([-] ?)(\d{1,3}(?:[.,]\d\d?)?)(?: ?(?:pts?|points?|marks?))?[])]?"
+)
+_NUMBER_THEN_WORDS = re.compile(
+    rf"(\d{{1,3}}) ?(?:pts?\b|points?\b|[\u5206\u70b9\uc810]| (?!{_MONTH})[^\W\d]{{3}})\D*"
+)
+_FRACTION = re.compile(rf"{_NUMBER} ?(?:%|(?:/|out of) ?(\d+(?:[.,]\d+)?))")
+_DECLINES = re.compile(
+    r"(i )?(am |was )?(unable to|cannot|can ?not|can't|could ?n[o']t|do ?n[o']t know)\b.*"
+    r"|(no basis|no opinion|did not (see|observe|attend|present)).*"
+    r"|absent|not (present|rated|graded|assessed|scored)"
 )
 _LONGEST_ANSWER = 1000
 _YES_OR_NO = {
@@ -81,15 +93,36 @@ def parse_number(text: str) -> float | None:
     return None
 
 
+def parse_answer(text: str) -> float | None:
+    """As `parse_number`, and also 'Good 4'. Only for a rating, since 'Team 4' looks the same."""
+    if (number := parse_number(text)) is not None:
+        return number
+    text = folded(text[:_LONGEST_ANSWER])
+    match = _WORDS_THEN_NUMBER.fullmatch(text) or _NUMBER_THEN_WORDS.fullmatch(text)
+    is_vague = re.match(rf"{_MONTH}|about|around|maybe|see |over |under |at least", text)
+    return float(match[1].replace(",", ".")) if match and not is_vague else None
+
+
+def denominator(text: str) -> float | None:
+    """5 for '4/5', and 100 for '80%'."""
+    match = _FRACTION.fullmatch(folded(text[:_LONGEST_ANSWER]))
+    return float((match[1] or "100").replace(",", ".")) or None if match else None
+
+
+def declines(text: str) -> bool:
+    """Whether the answer says that the reviewer could not judge."""
+    return bool(_DECLINES.fullmatch(folded(text[:100])))
+
+
 def parse_yes_no(text: str) -> float | None:
     """1 for yes, true and pass, 0 for their opposites, and None for other text."""
     return _YES_OR_NO.get(spelling_key(text[:_LONGEST_ANSWER]))
 
 
-def quoted(text: str) -> str:
+def quoted(text: str, longest: int = 60) -> str:
     """A cell for a message: on one line, and short."""
     line = " ".join(clean(text[:200]).split())
-    return f"'{line[:57]}...'" if len(line) > 60 else f"'{line}'"
+    return f"'{line[: longest - 3]}...'" if len(line) > longest else f"'{line}'"
 
 
 def listing(texts: list[str], most: int = 8) -> str:

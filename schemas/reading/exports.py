@@ -7,12 +7,15 @@ from typing import Any
 
 from schemas import limits
 from schemas.errors import InputError, UnfittableError
+from schemas.findings import Finding
 from schemas.options import Options
 from schemas.questions import ColumnRole
+from schemas.reading.answers import settle
 from schemas.reading.building import build_review_set
 from schemas.reading.building.selection import assignments
-from schemas.reading.cells import quoted
+from schemas.reading.cells import folded, quoted
 from schemas.reading.recognition import RecognisedExport, read_content, read_records
+from schemas.reading.table import Table
 from schemas.review_set import ReviewSet
 
 # From an assignment's course and name, and the export's options, to that assignment's options.
@@ -27,7 +30,10 @@ class Refusal:
 
     def describe(self) -> dict[str, Any]:
         """As schemas.report.dry_run.RefusalSchema."""
-        error = {name: getattr(self.error, name) for name in ("code", "problem", "fix", "row", "column")}
+        error = {
+            name: getattr(self.error, name)
+            for name in ("code", "problem", "fix", "file", "sheet", "row", "column")
+        }
         question = self.error.question and asdict(self.error.question)
         return {"course": self.course, "assignment": self.assignment, **error, "question": question}
 
@@ -52,14 +58,17 @@ class Export:
                 "instructor_scale": review_set.instructor_scale and asdict(review_set.instructor_scale),
                 "input": review_set.account,
                 "findings": [asdict(finding) for finding in review_set.findings],
+                "questions": [asdict(question) for question in review_set.questions],
             }
             for review_set in self.review_sets
         ]
         refused = [refusal.describe() for refusal in self.refused]
+        asked = [refusal.error.question for refusal in self.refused]
+        asked += [question for review_set in self.review_sets for question in review_set.questions]
         return {
             "assignments": understood,
             "refused": refused,
-            "question": next((refusal["question"] for refusal in refused if refusal["question"]), None),
+            "question": next((asdict(question) for question in asked if question), None),
             "columns": [asdict(column) for column in self.columns],
         }
 
@@ -97,7 +106,36 @@ def read_rows(
     return _build(read_records(rows, options or Options()), every_round, options_for)
 
 
+def _noting_unused_options(reading: RecognisedExport) -> Table:
+    """They are no refusal, since saved defaults go with every file."""
+    options, table = reading.options, reading.table
+    is_told = bool(table.column_roles)
+    takes_values = reading.format == "teammates" or (is_told and options.values in ("scores", "ranks"))
+    answers = {folded(text) for text in table.distinct(table["score"])[0]} if options.score_words else set()
+    unused = {
+        "The choice of columns": options.columns and not is_told,
+        "The choice of scores or ranks": options.values and not takes_values,
+        "What the worded answers are worth": options.score_words and answers.isdisjoint(options.score_words),
+        "The choice of format": options.format not in (None, reading.format) and not is_told,
+    }
+    return table.noting(
+        *(
+            Finding("option_unused", "warning", f"{what} does not apply to this file.", "It changed nothing.")
+            for what, is_unused in unused.items()
+            if is_unused
+        )
+    )
+
+
 def _build(reading: RecognisedExport, every_round: bool, options_for: OptionsFor | None) -> Export:
+    try:
+        return _build_each(reading, every_round, options_for)
+    except InputError as error:
+        error.columns = reading.table.column_roles
+        raise
+
+
+def _build_each(reading: RecognisedExport, every_round: bool, options_for: OptionsFor | None) -> Export:
     if not len(reading.table):
         raise InputError(
             "The file has no reviews.",
@@ -105,9 +143,10 @@ def _build(reading: RecognisedExport, every_round: bool, options_for: OptionsFor
             code="no_peer_reviews",
         )
     built, refused, others = [], [], []
-    for course, assignment, table in assignments(reading.table, reading.options):
+    for course, assignment, rows in assignments(_noting_unused_options(reading), reading.options):
         options = options_for(course, assignment, reading.options) if options_for else reading.options
         try:
+            table = settle(rows, options)
             current = build_review_set(course, assignment, table, reading.format, options)
         except UnfittableError as error:
             refused.append(Refusal(course, assignment, error))

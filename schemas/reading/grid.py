@@ -161,4 +161,5 @@ def _separator(text: str) -> str:
         usual = max(sorted(split[separator], reverse=True), key=split[separator].count)
         return 2 * share[separator] >= max(share.values()), usual > 2, -widths[separator].index(usual), usual
 
-    return max(filter(split.get, split), key=evidence, default=",")
+    # R's write.table puts spaces between its quoted cells.
+    return max(filter(split.get, split), key=evidence, default=" " if '" "' in sample else ",")

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from schemas.errors import InputError
+from schemas.findings import Finding
 from schemas.options import Options, load_options
-from schemas.reading.cells import clean
+from schemas.reading.cells import clean, listing
+from schemas.reading.files import XLS, is_binary
 from schemas.reading.formats import (
     archive,
     canvas,
     expertiza,
     json_body,
-    matrix,
     moodle_backup,
     moodle_replies,
     openedx,
@@ -25,9 +26,8 @@ from schemas.reading.grid import Grid, decode, parse_csv
 from schemas.reading.json_text import parse_json
 from schemas.reading.table import Table
 
-_XLS = b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*+(\{|\[\s*+([][{"]|\Z))')  # and not a title such as [BIO 101]
-_BY_HEADERS = (None, "table", "wide", "sword", "cpr", "forms", "canvas")
+_BY_HEADERS = (None, "table", "wide", "sword", "cpr", "forms", "matrix", "canvas")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def read_content(
     content: bytes, defaults: Options, overrides: Mapping[str, Any], *, is_embedded: bool = False
 ) -> RecognisedExport:
     options = load_options(overrides, defaults)
-    if content.startswith((archive.ZIP, archive.GZIP, _XLS)):
+    if is_binary(content):
         return _read_binary(content, options)
     # A JSON body is UTF-8 whatever the character set of the file that it carries.
     if not _JSON_START.match(content):
@@ -62,30 +62,44 @@ def read_records(records: Any, options: Options) -> RecognisedExport:
 
 
 def _read_binary(content: bytes, options: Options) -> RecognisedExport:
-    members = {} if content.startswith(_XLS) else archive.read_members(content, moodle_backup.MEMBERS)
+    members = {} if content.startswith(XLS) else archive.read_members(content, moodle_backup.MEMBERS)
     if moodle_backup.MANIFEST in members:
         return RecognisedExport("moodle", moodle_backup.read(members), options)
 
     from schemas.reading.formats.workbook import read_sheets  # loads calamine
 
-    readings, errors = {}, []
-    for name, grid in read_sheets(content).items():
+    return _read_sheets({name: grid for name, grid in read_sheets(content).items() if grid.top}, options)
+
+
+def _read_sheets(grids: dict[str, Grid], options: Options) -> RecognisedExport:
+    """Each sheet of reviews is an assignment. The rest are passed over, unless the largest is in doubt."""
+    readings, errors = {}, {}
+    for name, grid in grids.items():
         try:
             readings[name] = _read_grid(grid, options)
         except InputError as error:
-            if error.code not in (*tabular.NOT_REVIEWS, "wrong_format"):
+            error.sheet = clean(name)[:80] if len(grids) > 1 else None
+            if not error.question and error.code not in (*tabular.NOT_REVIEWS, "wrong_format"):
                 raise
-            errors.append((len(grid), error))
+            errors[name] = error
+    by_size = sorted(grids, key=lambda name: -grids[name].filled.sum())
+    doubted = [name for name in by_size if name in errors and errors[name].code not in tabular.NOT_REVIEWS]
     if not readings:
-        raise max(errors, key=lambda item: item[0])[1] if errors else _empty()
-    first = next(iter(readings.values()))
-    if len(readings) == 1:
-        return first
+        raise errors[(doubted or by_size)[0]] if errors else _empty()
+    if doubted[:1] == by_size[:1] and errors[doubted[0]].question:
+        raise errors[doubted[0]]
+    message = f"These sheets were not read as reviews: {listing(list(errors))}."
+    passed = Finding(
+        "sheets_ignored", "warning" if doubted else "info", message, "If one holds reviews, send it alone."
+    )
     tables = [
-        reading.table if reading.table["assignment"].any() else reading.table.filled(assignment=clean(name))
+        reading.table
+        if reading.table["assignment"].any() or len(readings) == 1
+        else reading.table.filled(assignment=clean(name))
         for name, reading in readings.items()
     ]
-    return RecognisedExport(first.format, Table.joined(tables), options)
+    tables = [table.noting(passed) if errors else table for table in tables]
+    return RecognisedExport(next(iter(readings.values())).format, Table.joined(tables), options)
 
 
 def _read_grid(grid: Grid, options: Options) -> RecognisedExport:
@@ -101,9 +115,6 @@ def _read_grid(grid: Grid, options: Options) -> RecognisedExport:
     ):
         if options.format in (None, name) and recognises(grid):
             return RecognisedExport(name, read(grid), options)
-    may_be_matrix = options.format == "matrix" or not (options.format or options.columns)
-    if may_be_matrix and (found := matrix.find(grid, is_asked_for=bool(options.format))):
-        return RecognisedExport("matrix", matrix.read(grid, found, options.values), options)
     if options.format not in _BY_HEADERS:
         raise InputError(
             f"The file is not laid out as the format '{options.format}' is.",

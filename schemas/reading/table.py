@@ -96,6 +96,15 @@ class Table:
     def with_context(self, **changes: Any) -> "Table":
         return replace(self, context=replace(self.context, **changes))
 
+    def noting(self, *findings: Finding) -> "Table":
+        """With findings about every assignment."""
+
+        def noted(context: Context) -> Context:
+            return replace(context, findings=(*context.findings, *findings))
+
+        contexts = {name: noted(context) for name, context in self.contexts.items()}
+        return replace(self, context=noted(self.context), contexts=contexts)
+
     def filled(self, **texts: str) -> "Table":
         """With columns that have one text throughout."""
         given = {name: text for name, text in texts.items() if text}

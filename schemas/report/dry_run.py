@@ -24,6 +24,7 @@ class UnderstoodSchema(Schema):
     instructor_scale = one(ScaleSchema, "The scale of the instructor's grades; null for the rubric's total.")
     input = one(AccountSchema, "The account that its report would carry.")
     findings = many(FindingSchema, "What reading noticed.")
+    questions = many(QuestionSchema, "What does not stop the analysis, but must be settled for a gradebook.")
 
 
 class RefusalSchema(Schema):
@@ -32,6 +33,8 @@ class RefusalSchema(Schema):
     code = text("A stable name for programs.")
     problem = text("Why it cannot be analysed.")
     fix = text("What to do.")
+    file = text("The file at fault, where it is not plain.")
+    sheet = text("The sheet at fault, in a workbook of several.")
     row = integer("The row at fault, if one is.")
     column = text("The column at fault, if one is.")
     question = one(QuestionSchema, "What must be settled first, if the refusal asks.")
@@ -40,5 +43,5 @@ class RefusalSchema(Schema):
 class DryRunSchema(Schema):
     assignments = many(UnderstoodSchema, "The assignments that can be analysed.")
     refused = many(RefusalSchema, "Those that cannot.")
-    question = one(QuestionSchema, "The first question that a refusal asks, if any does.")
+    question = one(QuestionSchema, "The first question that a refusal or an assignment asks, if any does.")
     columns = many(ColumnRoleSchema, "Each column of a table, form or matrix, in the file's order.")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,8 @@ def _columns(columns: list[dict[str, Any]]) -> Iterator[str]:
 
 def _asked(question: dict[str, Any]) -> Iterator[str]:
     choices = tuple(Choice(**choice) for choice in question["choices"])
-    return (f"  {line}" for line in question_lines(Question(**question | {"choices": choices})))
+    asked = replace(Question(**question), choices=choices)
+    return (f"  {line}" for line in question_lines(asked))
 
 
 def _title(assignment: dict[str, Any]) -> str:
@@ -55,7 +57,8 @@ def _title(assignment: dict[str, Any]) -> str:
 
 
 def _refused(refusal: dict[str, Any]) -> Iterator[str]:
-    yield f"{_title(refusal)}: cannot be analysed"
+    source = [refusal["file"], refusal["sheet"] and f"sheet {quoted(refusal['sheet'])}"]
+    yield f"{', '.join(filter(None, source)) or _title(refusal)}: cannot be analysed"
     yield f"  {refusal['problem']} {refusal['fix']}"
     if refusal["question"]:
         yield from _asked(refusal["question"])
@@ -91,3 +94,6 @@ def _understood(assignment: dict[str, Any]) -> Iterator[str]:
         for whom in ("students", "reviewers"):
             if finding[whom]:
                 yield f"  {'':<11}{whom.title()}: {listing(list(finding[whom]))}"
+    for question in assignment["questions"]:
+        yield f"  {'Question':<11}No gradebook is written until this is settled:"
+        yield from _asked(question)

@@ -174,8 +174,8 @@ def moodle_bundle(reviews):
         "workshop": {"id": 5, "course": 2, "strategy": "accumulative", "grade": 80},
         "submissions": [{"id": id_, "authorid": id_} for id_ in students_of(reviews)],
         "assessments": [
-            {"id": n, "submissionid": a, "reviewerid": r, "weight": 1, "grade": 50}
-            for n, (a, r, _) in enumerate(reviews)
+            {"id": n, "submissionid": a, "reviewerid": r, "weight": 1, "grade": 100 * sum(scores) / 21}
+            for n, (a, r, scores) in enumerate(reviews)
         ],
         "forms": {
             str(n): {
@@ -207,7 +207,7 @@ def workshop_xml(reviews, workshop_id=5):
         )
         return (
             f'<assessment id="{number}"><reviewerid>{reviewer}</reviewerid>'
-            "<weight>1</weight><grade>50</grade>"
+            f"<weight>1</weight><grade>{100 * sum(scores) / 21:.5f}</grade>"
             f"<subplugin_{form}_assessment>{grades}</subplugin_{form}_assessment></assessment>\n"
         )
 

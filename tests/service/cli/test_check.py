@@ -38,7 +38,7 @@ def test_structured_options_come_from_a_file_or_as_text(tmp_path):
 
 
 def test_bad_input_exits_with_2_and_the_place():
-    result = check(CLASS + "d,a,peer,x,good\n")
+    result = check(CLASS + 'd,a,peer,x,"1,234"\n')
     assert (result.exit_code, "row 18, column 'score'" in result.stderr) == (2, True)
     assert check(CLASS, "--roster", "missing.csv").exit_code == 2
 

@@ -17,10 +17,11 @@ def test_a_block_of_questions_repeated_for_each_peer(mark):
         "3,3/2/26 10:00,3/2/26 10:05,cy@example.org,Cy,Ann,1 - Poor,,\n"
     )
     review_set = read(content, roster=ROSTER)
-    assert scores(review_set) == {("b", "a"): [4], ("c", "b"): [2], ("a", "b"): [3], ("a", "c"): [1]}
-    assert scores(review_set, "own") == {("a", "a"): [5]}
+    name = {person.id: person.name for person in review_set.roster}
+    given = {(name[author], name[reviewer]): each for (author, reviewer), each in scores(review_set).items()}
+    assert given == {("Bob", "Ann"): [4], ("Cy", "Bob"): [2], ("Ann", "Bob"): [3], ("Ann", "Cy"): [1]}
     assert scores(read(content), "own") == {("Ann", "Ann"): [5]}
-    assert refusal(content.replace("3 - Fair", "so-so")).row == 3
+    assert findings(read(content.replace("3 - Fair", "so-so")))["not_a_number"].rows == (3,)
 
 
 def test_cpr_reviewers_side_by_side_with_the_self_rating():

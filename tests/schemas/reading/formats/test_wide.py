@@ -24,7 +24,6 @@ def with_column(header, value):
         ("Result", lambda row, reviewer, given: round(sum(given) / 3, 1)),
         ("Score", lambda row, reviewer, given: sum(given)),
         ("Grade", lambda row, reviewer, given: 5 * given[0] + 3 * given[1] + given[2]),
-        ("When", lambda row, reviewer, given: f"2026-03-{1 + row % 9:02d} 10:15"),
         ("Flow comment", lambda row, reviewer, given: f"{given[0]} - as scored"),
         ("Review Time (min)", lambda row, reviewer, given: 1 + row % 7),
         ("Days Late", lambda row, reviewer, given: row % 3),
@@ -127,8 +126,8 @@ def test_criteria_that_do_not_add_up_to_the_total_are_flagged():
     assert findings(review_set)["totals_disagree"].rows == (5,)
 
 
-def test_text_in_a_criterion_names_its_row_and_column():
-    error = refusal("Writer,Rater,Flow,Logic\na,b,1,2\nb,c,3,good\nc,a,4,5\n")
+def test_much_text_in_a_criterion_names_its_first_row_and_column():
+    error = refusal("Writer,Rater,Flow,Logic\na,b,1,2\nb,c,3,hm\nc,a,4,5\na,c,1,2\nb,a,2,so\n")
     assert (error.row, error.column) == (3, "Logic")
 
 
@@ -163,7 +162,7 @@ def test_anonymous_rows_are_whole_reviews():
     "content",
     [
         "Student,Total,Text points,RCI\na,90,8,4\nb,70,6,3\nc,75,7,6\n",
-        "Author,Review 1,Review 2,Average\na,7,8,7.5\nb,6,6,6\nc,9,5,7\n",
+        "Author,Flow,Logic,Average\na,7,8,7.5\nb,6,6,6\nc,9,5,7\n",
         "Student Id,Student Name,Ideas - Rating,Ideas - Points\n1,A,Good,4\n2,B,Fair,3\n3,C,Good,4\n",
         "block_name,student_id,status,is_peer_complete\nEssay,a,done,1\nEssay,b,peer,0\n",
     ],

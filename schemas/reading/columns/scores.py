@@ -1,0 +1,303 @@
+"""Which columns hold the scores: never an id, a total, a time, a comment or a fact about someone."""
+
+import re
+
+import numpy as np
+
+from schemas import limits
+from schemas.errors import InputError
+from schemas.findings import Finding
+from schemas.questions import Choice, Question
+from schemas.reading.cells import listing, quoted, spelling_key
+from schemas.reading.columns import totals
+from schemas.reading.columns.column import ENOUGH_ROWS, Column, kinds
+from schemas.reading.columns.sheet import Sheet
+from schemas.reading.columns.vocabulary import SCORE, STAFF
+from schemas.review_set import Floats, Indexes
+
+_RATING_ROLES = (
+    None,
+    "score",
+    "maybe_criterion",
+    "maybe_assignment",
+    "criterion",
+    "reference",
+    "helpfulness",
+    "review",
+)
+
+
+def are_rankings(lines: Floats | list[Floats]) -> bool:
+    """Whether most lines are 1, 2, 3..., with tied places sharing their lowest or their mean rank."""
+    verdicts = []
+    for line in lines:
+        given = np.sort(line[~np.isnan(line)])
+        if len(given) > 1:
+            lowest, highest = np.searchsorted(given, given) + 1, np.searchsorted(given, given, "right")
+            is_ranking = (given == lowest).all() or (given == (lowest + highest) / 2).all()
+            verdicts.append(is_ranking and given[0] < given[-1])
+    return 3 * sum(verdicts) >= 2 * len(verdicts) > 0
+
+
+def tell_scores(sheet: Sheet) -> None:
+    """Gives the role score or rank to one column each, or criteria to several."""
+    if sheet.told("criteria", "score", "rank"):
+        _tell_headed(sheet, "rank" if sheet.one("score") else "score" if sheet.one("rank") else "")
+    else:
+        _tell_unmapped(sheet)
+    scores = sheet.told("criteria", "score", "rank")
+    if not scores:
+        raise _no_scores(sheet)
+    if (criterion := sheet.one("criterion")) and sheet.one("criteria"):
+        if not criterion.is_given and (len(scores) > 1 or scores[0].is_given):
+            criterion.forget()
+        elif len(scores) == 1:
+            scores[0].tell("score")
+    limits.enforce(len(scores), limits.MAX_CRITERIA, "criteria", "Say which columns are the criteria.")
+    _tell_ranks(sheet, scores)
+    unread = [c.header for c in sheet.free if c.kind == "number" and c.header and not (c.is_total or c.party)]
+    if unread and (sheet.one("criteria") or any(_could_be_rating(sheet, column) for column in sheet.free)):
+        message = f"These columns hold numbers but were not read as criteria: {listing(sorted(unread))}."
+        action = "If any is a criterion, say so."
+        sheet.findings.append(
+            Finding("columns_ignored", "info" if sheet.one("criteria") else "warning", message, action)
+        )
+
+
+def _tell_headed(sheet: Sheet, role: str) -> Column | None:
+    """The column headed as the score, or the rank."""
+    headed = [c for c in sheet.columns if not c.role and c.hint.role == role and c not in sheet.said_once]
+    if not sheet.is_native:
+        # A form in quiz mode adds a score of '0 / 0' to every response.
+        headed = [c for c in headed if c.kind in ("number", "label") and (c.size > 1 or not sheet.is_form)]
+        # With a range, as in 'Rating (1-10)', it is read as a criterion, which takes that range.
+        headed = [c for c in headed if role == "rank" or sheet.one("criterion") or not c.criterion().high]
+    headed.sort(key=lambda column: (column.header != role, column.kind != "number"))
+    for twin in headed[1:]:
+        if (
+            twin.hint.text == headed[0].hint.text
+            and sheet.is_native
+            and (twin.codes != headed[0].codes).any()
+        ):
+            problem, fix = f"Two columns are called {quoted(twin.header)}.", "Rename or delete one of them."
+            raise InputError(
+                problem, fix=fix, code="repeated_column", row=sheet.header_row, column=twin.header
+            )
+    if headed:
+        headed[0].tell(role)
+    return headed[0] if headed else None
+
+
+def _tell_unmapped(sheet: Sheet) -> None:
+    score, rank = _tell_headed(sheet, "score"), _tell_headed(sheet, "rank")
+    if (score or rank) and (sheet.one("criterion") or sheet.options.format == "table"):
+        return
+    listed = {
+        spelling_key(name) for entry in sheet.options.rubric for name in (entry.id, entry.label) if name
+    }
+    in_rubric = [column for column in sheet.free if spelling_key(column.criterion().id) in listed]
+    numeric, worded = rating_columns(sheet)
+    if len(scaled := _on_one_scale(worded)) > len(numeric) + bool(score or rank) and not in_rubric:
+        numeric += scaled
+    criteria = [column for column in sheet.free if column in (*numeric, *in_rubric)]
+    if (
+        score
+        and criteria
+        and not (in_rubric or sheet.options.format == "wide" or totals.sums_up(score, criteria))
+    ):
+        _ask_beside_score(sheet, score, criteria)
+        criteria = []
+    elif rank and not (score or in_rubric) and (sheet.is_native or len(criteria) < 2):
+        criteria = []
+    elif not (score or rank or criteria):
+        criteria = [column for column in sheet.free if column.is_total and column not in sheet.said_once][:1]
+    for column in filter(None, (score, rank) if criteria else ()):
+        column.forget()
+    if not in_rubric:
+        _ask_about_odd_ones(sheet, criteria)
+    for column in criteria:
+        column.tell("criteria")
+    if worded := [column for column in worded if not column.role and not sheet.is_native]:
+        _note_worded(sheet, worded)
+
+
+def _work(sheet: Sheet) -> Indexes:
+    return np.where(sheet.codes("author"), sheet.keys("author", "course", "assignment", "round"), 0)
+
+
+def _could_be_rating(sheet: Sheet, column: Column) -> bool:
+    if column in sheet.said_once or column.is_total or column.hint.role not in _RATING_ROLES:
+        return False
+    if sheet.is_form and column.hint.role == "score" and column.size < 2:
+        return False
+    if column.hint.text == "progress" and "100" in column.values:  # through a Qualtrics survey
+        return False
+    is_score = column.criterion().high is not None or re.search(rf"{SCORE} \d+$", column.hint.text)
+    if column.is_serial or (column.is_named_as_no_rating and not (is_score and not column.hint.key)):
+        return False
+    return not (
+        column.party and (column.hint.key or column.party in ("you", "own_team", "someone", "person"))
+    )
+
+
+def rating_columns(sheet: Sheet) -> tuple[list[Column], list[Column]]:
+    """The columns of ratings in numbers, and those in words."""
+    reviewer, work = sheet.codes("reviewer"), _work(sheet)
+    possible = [column for column in sheet.free if _could_be_rating(sheet, column)]
+
+    def is_fact(column: Column, party: Indexes) -> bool:
+        is_suspect = column.party or re.search(STAFF, column.hint.text)
+        return column.variety_within(party) == 0 if is_suspect else column.describes(party)
+
+    numeric = [column for column in possible if column.kind == "number" and not is_fact(column, reviewer)]
+    # Reviewers never agree on every piece of work, so such a column holds a fact, like a word count.
+    varied = [column for column in numeric if column.criterion().high or not is_fact(column, work)]
+    numeric = varied if varied or sheet.told("score", "rank") else [c for c in numeric if not c.party]
+    numeric += [column for column in sheet.free if column not in numeric and _is_like(column, numeric, sheet)]
+    numeric.sort(key=sheet.columns.index)
+    worded = [
+        column
+        for column in possible
+        if (
+            column.is_on_a_worded_scale
+            or (column.has_few_answers and column.size < 8 and column.filled.mean() > 0.5)
+        )
+        and not column.party
+        and (column.size > 1 or not numeric)
+        and not (column.variety_within(work) == 0 or column.variety_within(reviewer) == 0)
+    ]
+    return totals.without_derived(numeric), worded
+
+
+def _on_one_scale(worded: list[Column]) -> list[Column]:
+    """Those whose answers are on a usual scale, or are also another question's."""
+    return [
+        c
+        for c in worded
+        if c.is_on_a_worded_scale or sum(c.overlap(other) > 0.5 for other in worded[:20]) > 1
+    ]
+
+
+def _is_like(column: Column, ratings: list[Column], sheet: Sheet) -> bool:
+    """'Use of time' or 'Takes notes' is a rating if it stands among the others and has the same answers."""
+    if not (column.kind == "number" and column.is_named_as_no_rating and column.header and ratings):
+        return False
+    is_between = (
+        sheet.columns.index(ratings[0]) < sheet.columns.index(column) < sheet.columns.index(ratings[-1])
+    )
+    is_ambiguous = re.fullmatch(r"(.*(of|on|gives|gave|giving|to) )?(time|feedback|notes)", column.hint.text)
+    return (
+        bool(is_between or is_ambiguous)
+        and not (column.hint.key or column in sheet.said_once)
+        and column.size > 1
+        and column.values <= frozenset[str]().union(*(rating.values for rating in ratings))
+        and not any(column.variety_within(party) == 0 for party in (sheet.codes("reviewer"), _work(sheet)))
+    )
+
+
+def _top(column: Column) -> float:
+    return float(np.nanquantile(np.append(column.numbers, 0), 0.95))
+
+
+def _ask_beside_score(sheet: Sheet, score: Column, others: list[Column]) -> None:
+    """A score that is not made from the other ratings could stand for them, or be one more."""
+    alike = [c for c in others if c.kind != "number" or (_top(c) <= 2 * _top(score) and c.size <= 21)]
+    if alike and (not sheet.is_native or len(alike) > 1):
+        names, name = listing([column.header for column in alike], 4), quoted(score.header)
+        choices = (
+            sheet.choice(f"{names} and {name}", criteria=[*alike, score]),
+            sheet.choice(f"Only {name}", score=[score]),
+            sheet.choice(f"Only {names}", criteria=alike),
+        )
+        if sheet.is_native:
+            sheet.questions.append(
+                Question("unclear_scores", "Which columns count towards the grade?", choices[1::-1])
+            )
+            return
+        problem = f"{name} is not the sum or the mean of {names}."
+        raise sheet.asking("unclear_scores", problem, "Which columns count towards the grade?", choices)
+
+
+def _ask_about_odd_ones(sheet: Sheet, criteria: list[Column]) -> None:
+    """Numbers that look like an id, a count or a time, under a header that does not say so."""
+    numeric = [c for c in criteria if c.kind == "number" and not c.criterion().high]
+    tops = sorted(map(_top, criteria))
+    usual = max(tops[(len(tops) - 1) // 2], 2.5) if tops else 0
+    odd = [c for c in numeric if len(criteria) > 1 and _top(c) > 4 * usual]
+    if not sheet.one("reviewer"):
+        odd += [c for c in numeric if c not in odd and _never_repeats(c, _work(sheet))]
+    for column in odd[:1]:
+        name, rest = quoted(column.header), [other for other in criteria if other not in odd]
+        choices = [
+            sheet.choice("Something else: leave it out", criteria=rest, ignore=odd),
+            sheet.choice("Scores for one more criterion", criteria=criteria),
+        ]
+        if not sheet.one("reviewer") and column.recurs:
+            choices.insert(0, sheet.choice("Who gave the review", reviewer=[column]))
+        problem = f"The numbers in {name} do not look like the other scores."
+        raise sheet.asking("unclear_scores", problem, f"What does {name} hold?", choices, column.header[:80])
+
+
+def _never_repeats(column: Column, party: Indexes) -> bool:
+    """Whether no party has the same cell twice, though ratings would by chance."""
+    shares = np.unique(column.codes, return_counts=True)[1] / len(party)
+    sizes = np.unique(party, return_counts=True)[1]
+    return bool(
+        kinds(party, column.codes) == len(party) and (sizes @ (sizes - 1)) / 2 * (shares @ shares) > 3
+    )
+
+
+def _note_worded(sheet: Sheet, worded: list[Column]) -> None:
+    names, scores = listing(sorted(column.header for column in worded)), sheet.told("criteria", "score")
+    message = f"These columns look like ratings but hold no numbers, and were not read: {names}."
+    sheet.findings.append(Finding("ratings_in_words", "warning", message, "Say whether they count."))
+    choices = (sheet.choice("No", ignore=worded), sheet.choice("Yes", criteria=[*scores, *worded]))
+    sheet.questions.append(Question("ratings_in_words", f"Do {names} count towards the grade?", choices))
+
+
+def _tell_ranks(sheet: Sheet, scores: list[Column]) -> None:
+    """Sets whether the numbers are places in each reviewer's ranking."""
+    if sheet.options.values in ("scores", "ranks"):
+        sheet.holds_ranks = sheet.options.values == "ranks"
+        return
+    if sheet.is_native or len(sheet.told("score", "rank")) > 1 or not sheet.one("reviewer"):
+        return
+    ranking = sheet.keys("reviewer", "review", "criterion", "course", "assignment", "round")
+    order = np.argsort(ranking, kind="stable")
+    lines = np.split(order, np.flatnonzero(np.diff(ranking[order]))[:2000] + 1)[:2000]
+    numbers = [column.numbers[line] for column in scores for line in lines]
+    is_ranked, rank = are_rankings(numbers), sheet.one("rank")
+    is_said = all(re.search(r"\brank", column.hint.text) for column in scores)
+    if is_ranked and (
+        is_said
+        or (sheet.format != "table" and any(c.role in ("authors", "reviewers") for c in sheet.in_file))
+    ):
+        sheet.holds_ranks = True
+        return
+    starts_at_one = 2 * sum(1 in line for line in numbers) > len(numbers)
+    is_doubtful = is_ranked and len(lines) >= ENOUGH_ROWS / 2 and np.median([len(line) for line in lines]) > 2
+    if (rank and not (rank.is_given or starts_at_one)) or (
+        not rank and is_doubtful and not scores[0].is_given
+    ):
+        choices = (
+            Choice("Ranks: 1 is the best", {"values": "ranks"}),
+            Choice("Scores: higher is better", {"values": "scores"}),
+        )
+        name = quoted(scores[0].header)
+        error = sheet.asking(
+            "unclear_values", f"{name} could hold ranks or scores.", "Which are they?", choices
+        )
+        error.fix = "Say which they are."
+        raise error
+
+
+def _no_scores(sheet: Sheet) -> InputError:
+    headers = listing([column.header or column.name for column in sheet.in_file], 20)
+    possible = [c for c in sheet.free if (c.kind == "number" and not c.is_serial) or c.has_few_answers]
+    return sheet.asking(
+        "missing_column",
+        f"The table has no score or rank column, and no columns of ratings; its columns are {headers}.",
+        "Which column holds the scores?",
+        (sheet.choice(quoted(column.header or column.name), score=[column]) for column in possible),
+        "score",
+    )

@@ -12,9 +12,10 @@ from service.web.access import caller, requires_key
 from service.web.analysis_status import status_of
 from service.web.blueprint import Blueprint
 from service.web.context import store
+from service.web.page_links import dating
 from service.web.responses import student_page
 from worker.store.analyses import get_analysis, list_analyses, load_report, report_json
-from worker.store.assignments import dismiss, has_newer_report
+from worker.store.assignments import dismiss
 from worker.store.corrections import accept
 from worker.store.database import Session
 from worker.store.erasure import erase_analyses
@@ -38,8 +39,8 @@ def own_analysis(session: Session, analysis_id: str) -> Analysis:
 def stored_report(find: Callable[[Session], Analysis], query: dict[str, Any]) -> Response:
     with store().reading() as session:
         analysis = find(session)
-        report_bytes, newer_exists = report_json(session, analysis), has_newer_report(session, analysis)
-    return report_as_asked(report_bytes, query, analysis.finished_at, newer_exists)
+        report_bytes, dated = report_json(session, analysis), dating(session, analysis)
+    return report_as_asked(report_bytes, query, **dated)
 
 
 @blueprint.get("/v1/analyses")
@@ -92,8 +93,8 @@ def show_student_page(analysis_id: str, student: str) -> Response:
     """Get one student's own page, which identifies no reviewer or classmate."""
     with store().reading() as session:
         analysis = own_analysis(session, analysis_id)
-        report, newer_exists = load_report(session, analysis), has_newer_report(session, analysis)
-    return student_page(report, student, analysis.finished_at, newer_exists)
+        report, dated = load_report(session, analysis), dating(session, analysis)
+    return student_page(report, student, **dated)
 
 
 @blueprint.post(f"{ANALYSIS}/cancel")

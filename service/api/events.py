@@ -8,7 +8,7 @@ from schemas.api.analyses import AcceptedSchema
 from schemas.api.events import CollectionListSchema, CollectionQuerySchema, CollectionSchema, EventSchema
 from schemas.errors import InputError
 from schemas.events import REVIEW, Event, option_entry, read_event
-from schemas.reading.cells import as_text, clean, folded, parse_number, quoted
+from schemas.reading.cells import as_text, clean, declines, folded, parse_answer, parse_yes_no, quoted
 from service.api.accepting import IDEMPOTENCY_KEY, accepted, idempotency_key
 from service.api.courses import ASSIGNMENT, COURSE
 from service.api.examples import EVENT_EXAMPLES
@@ -80,7 +80,7 @@ def _refuse_unknown_words(event: Event) -> None:
     """Now, while the sender can tell which review is at fault."""
     reviews = [row for entry in event.entries if entry.kind == REVIEW for row in entry.content]
     scores = {clean(as_text(row.get("score"))) for row in reviews}
-    words = sorted(text for text in scores if parse_number(text) is None)
+    words = sorted(text for text in scores if not _is_readable(text))
     if not words:
         return
     tenant = caller().tenant
@@ -99,6 +99,10 @@ def _refuse_unknown_words(event: Event) -> None:
                 code="not_a_number",
                 column="score",
             )
+
+
+def _is_readable(score: str) -> bool:
+    return parse_answer(score) is not None or parse_yes_no(score) is not None or declines(score)
 
 
 @blueprint.get(f"{COURSE}/collections")

@@ -1,18 +1,19 @@
 """From an export's bytes to queued analyses."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from schemas.api.analyses import AcceptedSchema
 from schemas.errors import InputError
-from schemas.reading.exports import dry_run
+from schemas.reading.exports import Export, dry_run
 from service.web.access import Caller, forbidden
 from service.web.analysis_status import status_of
 from service.web.context import store
 from service.web.upload_slots import upload_slot
 from worker.store.receipts import RequestKey, first_answer, keep_answer, peek_answer
 from worker.store.saved_options import Upload, read_with_saved
-from worker.store.submissions import submit
+from worker.store.submissions import submit_all
+from worker.store.tables import Analysis
 
 _ACCEPTED = AcceptedSchema()
 
@@ -58,16 +59,15 @@ def _queue(tenant_id: str, upload: Upload, source: str, request_key: RequestKey 
     with store().writing() as session:
         if request_key and (earlier := first_answer(session, tenant_id, request_key)):
             return earlier
-        analyses = [
-            submit(session, tenant_id, submission, source=source, replace=export.options.replace)
-            for submission in submissions
-        ]
-        answer: dict[str, Any] = _ACCEPTED.dump(
-            {
-                "analyses": [status_of(analysis) for analysis in analyses],
-                "refused": [refusal.describe() for refusal in export.refused],
-            }
-        )
+        analyses = submit_all(session, tenant_id, submissions, source=source, replace=export.options.replace)
         if request_key:
+            answer = _answer(analyses, export)
             keep_answer(session, tenant_id, request_key, answer, analyses)
+            return answer
+    return _answer(analyses, export)
+
+
+def _answer(analyses: Sequence[Analysis], export: Export) -> dict[str, Any]:
+    refused = [refusal.describe() for refusal in export.refused]
+    answer: dict[str, Any] = _ACCEPTED.dump({"analyses": list(map(status_of, analyses)), "refused": refused})
     return answer

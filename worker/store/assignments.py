@@ -1,5 +1,6 @@
 """Assignments and their reports: each round keeps one, and one of those is the assignment's current."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -131,17 +132,32 @@ def has_newer_report(session: Session, analysis: Analysis) -> bool:
 
 def standing_analysis(session: Session, assignment_id: str, round: Round = STANDING) -> Analysis | None:
     """The one whose export stands for the assignment or the round: the newest current or on its way."""
-    on_its_way = and_(Analysis.status.in_(UNFINISHED), Analysis.held.is_(None))
+    in_use = analyses_in_use(session, [assignment_id])[assignment_id]
     if round is not STANDING:
-        return newest_analysis(
-            session, assignment_id, of_round(round), or_(Analysis.is_round_report, on_its_way)
-        )
-    current = current_analysis(session, assignment_id)
-    awaited_round = session.scalar(select(Assignment.round).filter_by(id=assignment_id))
-    # The awaited round has no report if its export failed.
-    return standing_analysis(session, assignment_id, awaited_round) or (
-        current and standing_analysis(session, assignment_id, current.round)
+        return last_of_round(in_use, round)
+    return standing_among(in_use, session.scalar(select(Assignment.round).filter_by(id=assignment_id)))
+
+
+def analyses_in_use(session: Session, assignment_ids: Sequence[str]) -> dict[str | None, list[Analysis]]:
+    """By assignment, and newest first: its rounds' reports, and those on their way to be."""
+    on_its_way = and_(Analysis.status.in_(UNFINISHED), Analysis.held.is_(None))
+    query = select(Analysis).where(
+        Analysis.assignment_id.in_(assignment_ids), Analysis.is_round_report | on_its_way
     )
+    in_use = defaultdict(list)
+    for analysis in session.scalars(query.order_by(Analysis.number.desc())):
+        in_use[analysis.assignment_id].append(analysis)
+    return in_use
+
+
+def last_of_round(in_use: Sequence[Analysis], round: str | None) -> Analysis | None:
+    return next((analysis for analysis in in_use if analysis.round == round), None)
+
+
+def standing_among(in_use: Sequence[Analysis], awaited_round: str | None) -> Analysis | None:
+    """The awaited round has none if its export failed; the current report's round then stands."""
+    rounds = [awaited_round, *(analysis.round for analysis in in_use if analysis.is_current)]
+    return next(filter(None, (last_of_round(in_use, round) for round in rounds)), None)
 
 
 def pending_refit(session: Session, assignment_id: str, round: Round = STANDING) -> Analysis | None:

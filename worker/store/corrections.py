@@ -19,7 +19,7 @@ from worker.store.assignments import (
     of_round,
     standing_analysis,
 )
-from worker.store.database import Session, Store, Within
+from worker.store.database import Session, Store
 from worker.store.errors import ConflictError, NotFoundError
 from worker.store.submissions import submit_again
 from worker.store.tables import CORRECTION, QUEUED, Analysis, Assignment, RoundCorrections, StoredInput
@@ -51,11 +51,6 @@ def load_corrections(session: Session, assignment_id: str | None, round: Round =
     joined_names = session.scalar(select(Assignment.joined_names).filter_by(id=assignment_id))
     corrections: Corrections = CorrectionsSchema().load(json.loads(content or "{}"))
     return replace(corrections, joined_names=joined_names or {})
-
-
-def standing_input(session: Session, assignment: Assignment, round: Round = STANDING) -> ReviewSet:
-    """The export that a correction would refit."""
-    return load_input(session, _to_correct(session, assignment, round))
 
 
 def change_corrections(
@@ -148,7 +143,3 @@ def _added(after: Corrections, before: Corrections) -> Corrections:
         tuple(author for author in after.overrides if author not in overrides),
         dict(after.joined_names.items() - before.joined_names.items()),
     )
-
-
-def save_corrections(session: Session, assignment: Assignment, corrections: Corrections) -> Analysis:
-    return change_corrections(Within(session), assignment, lambda *_: corrections).analysis

@@ -22,6 +22,14 @@ FITS, LARGE_FITS, BACKGROUND = QUEUES = ("fits", "large-fits", "chores")
 
 _BUSY_SECONDS = 30
 _CHECKPOINT_TRIES = 25
+_COPY_LOG_EVERY_SECONDS = 0.2
+_SQLITE_SETTINGS = {
+    "foreign_keys": "ON",
+    "secure_delete": "ON",
+    "synchronous": "FULL",
+    "journal_size_limit": 64 << 20,
+    "wal_autocheckpoint": 12_000,  # pages; only writes that never pause get that far
+}
 
 
 class Session(orm.Session):
@@ -55,6 +63,7 @@ class Store:
         self._writer = self.engine.execution_options(writes=True)
         self._wake = wake
         self._thread_turn = threading.Lock()
+        self._copy_log_at = 0.0
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
@@ -74,6 +83,8 @@ class Store:
             self._wake(queue)
         if session.has_erased:
             self._empty_log()
+        elif time.monotonic() > self._copy_log_at:
+            self._copy_log()
 
     def close(self) -> None:
         self.engine.dispose()
@@ -93,6 +104,13 @@ class Store:
         finally:
             self._thread_turn.release()
 
+    def _copy_log(self) -> None:
+        """Into the database, which stops no writer. Left to SQLite, it would happen during one's turn."""
+        if self.engine.dialect.name == "sqlite":
+            self._copy_log_at = time.monotonic() + _COPY_LOG_EVERY_SECONDS
+            with suppress(sqlite3.OperationalError), closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
     def _empty_log(self) -> None:
         """SQLite overwrites deleted rows in the database, but its write-ahead log holds copies.
 
@@ -104,23 +122,12 @@ class Store:
         path = str(self.engine.url.database)
         with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path, timeout=0.03)) as connection:
             for _ in range(_CHECKPOINT_TRIES):
-                connection.execute("PRAGMA wal_checkpoint(PASSIVE)")  # the copying, which stops no writer
+                self._copy_log()
                 with self._turn_to_write():
                     busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
                 if not busy:
                     return
                 time.sleep(0.1)
-
-
-class Within(Store):
-    def __init__(self, session: Session) -> None:
-        self.settings, self._session = session.settings, session
-
-    @contextmanager
-    def reading(self) -> Iterator[Session]:
-        yield self._session
-
-    writing = reading
 
 
 @contextmanager
@@ -161,8 +168,8 @@ def _prepare_postgresql(connection: Any, record: object) -> None:
 
 
 def _prepare_sqlite(connection: Any, record: object) -> None:
-    for pragma in ("foreign_keys=ON", "secure_delete=ON", "synchronous=FULL", "journal_size_limit=67108864"):
-        connection.execute(f"PRAGMA {pragma}")
+    for name, value in _SQLITE_SETTINGS.items():
+        connection.execute(f"PRAGMA {name}={value}")
 
 
 def _begin_sqlite(connection: Connection) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Table, and_, delete, exists, func, select, tuple_
 
 from worker.store.columns import Base, now
-from worker.store.database import Session, Store, Within
+from worker.store.database import Session, Store
 from worker.store.errors import NotFoundError
 from worker.store.schema import all_tables
 from worker.store.tables import (
@@ -29,7 +29,7 @@ from worker.store.tables import (
 )
 from worker.store.tenants import get_tenant, lock_tenant
 
-_ROWS_AT_ONCE = 500
+_ROWS_AT_ONCE = 250
 _STUDENTS_AT_ONCE = 5_000
 _LEAST_STUDENTS = 50  # what the smallest analysis costs to erase, in students
 _PAUSE_SECONDS = 0.005  # in which a waiting writer takes its turn
@@ -200,25 +200,3 @@ def within(table: Table, scope: Mapping[str, str]) -> ColumnElement[bool]:
 def tables_with(*columns: str) -> list[Table]:
     """Found by their columns, so that a new table cannot be forgotten."""
     return [table for table in all_tables().sorted_tables if {"tenant_id", *columns} <= set(table.c.keys())]
-
-
-def erase_tenant(session: Session, tenant_id: str) -> None:
-    erase(Within(session), tenant_id)
-
-
-def erase_course(session: Session, tenant_id: str, course: str) -> None:
-    erase(Within(session), tenant_id, course)
-
-
-def erase_assignment(session: Session, assignment: Assignment) -> None:
-    erase(Within(session), assignment.tenant_id, assignment.course, assignment.assignment)
-
-
-def erase_analysis(session: Session, analysis: Analysis) -> None:
-    erase_analyses(Within(session), analysis.tenant_id, Analysis.id == analysis.id)
-
-
-def erase_student(session: Session, tenant_id: str, student_id: str, course: str | None = None) -> Any:
-    from worker.store import student_erasure
-
-    return student_erasure.erase_student(Within(session), tenant_id, student_id, course)

@@ -10,8 +10,9 @@ from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 
+from schemas import limits
 from schemas.errors import InputError
 from schemas.events import OPTION, REVIEW, WITHDRAWAL, Dated, Subject, standing_reviews
 from schemas.options import Options, load_options
@@ -24,28 +25,30 @@ from worker.store.errors import NotFoundError
 from worker.store.events import is_closed
 from worker.store.leases import claim_each_due
 from worker.store.saved_options import read_over_saved
-from worker.store.submissions import PackedReviews, add_analysis, ensure_assignment, submit
+from worker.store.submissions import PackedReviews, add_analyses, ensure_assignments, submit
 from worker.store.tables import CORRECTION, FAILED, Analysis, CollectedEntry, Collection
 from worker.store.tenants import lock_tenant
 
 log = logging.getLogger(__name__)
 
 EVENTS = "events"  # the source of their analyses
+MOST_COLLECTED_BYTES = 2 * limits.MAX_BODY_BYTES  # as JSON, which is wordier than a table
 _RETRY = timedelta(minutes=2)  # should the worker die while it puts the reviews together
 
 
 @dataclass(frozen=True)
 class Collected:
-    version: int
     reviews: Sequence[Dated]
     options: dict[str, Any]
 
 
 def load_collected(session: Session, collection: Collection) -> Collected:
-    version = session.scalar(select(Collection.version).filter_by(id=collection.id))
-    if version is None:
-        raise NotFoundError("assignment with events")
+    """Raises LimitError."""
     entry = CollectedEntry
+    size = session.scalar(select(func.sum(func.length(entry.content))).filter_by(collection_id=collection.id))
+    limits.enforce(
+        size or 0, MOST_COLLECTED_BYTES, "bytes of collected reviews", "Erase it, and split the class."
+    )
     subject = (entry.author, entry.reviewer, entry.review, entry.round)
     query = select(entry.kind, entry.content, entry.happened_at, entry.arrival, *subject)
     by_kind: dict[str, list[Any]] = defaultdict(list)
@@ -55,9 +58,7 @@ def load_collected(session: Session, collection: Collection) -> Collected:
         by_kind[kind].append(Dated(Subject(*ids), (happened_at, arrival), json.loads(content)))
     options = {name: value for option in by_kind[OPTION] for name, value in dict(option.rows).items()}
     reviews = standing_reviews(by_kind[REVIEW], by_kind[WITHDRAWAL])
-    return Collected(
-        version, reviews, {name: options[name] for name in sorted(options) if options[name] is not None}
-    )
+    return Collected(reviews, {name: options[name] for name in sorted(options) if options[name] is not None})
 
 
 def make_report(store: Store, collection: Collection, *, announce_refusal: bool = False) -> Analysis | None:
@@ -67,9 +68,9 @@ def make_report(store: Store, collection: Collection, *, announce_refusal: bool 
     """
     while True:
         with store.reading() as session:
-            collected = load_collected(session, collection)
+            version = session.scalar(select(Collection.version).filter_by(id=collection.id)) or 0
         try:
-            packed, replaces = _read(store, collection, collected)
+            packed, replaces = _read(store, collection)
             digest, refusal = sha256(packed.stored["content"] + bytes([replaces])).hexdigest(), None
         except InputError as error:
             digest, refusal = None, Refusal(collection.course, collection.assignment, error).describe()
@@ -78,11 +79,11 @@ def make_report(store: Store, collection: Collection, *, announce_refusal: bool 
             locked = session.get(Collection, collection.id)
             if locked is None:
                 raise NotFoundError("assignment with events")
-            if collected.version < locked.reported_version:  # a later report, or an erasure, came between
+            if version < locked.reported_version:  # a later report, or an erasure, came between
                 continue
-            if collected.version == locked.version:
+            if version == locked.version:
                 locked.report_at, locked.burst_at = None if is_closed(locked) else locked.due_at, None
-            locked.reported_version, locked.refusal = collected.version, refusal
+            locked.reported_version, locked.refusal = version, refusal
             collection.refusal = refusal
             if refusal:
                 if announce_refusal:
@@ -96,8 +97,10 @@ def make_report(store: Store, collection: Collection, *, announce_refusal: bool 
             return last
 
 
-def _read(store: Store, collection: Collection, collected: Collected) -> tuple[PackedReviews, bool]:
+def _read(store: Store, collection: Collection) -> tuple[PackedReviews, bool]:
     """As the same rows and options would be read in one export."""
+    with store.reading() as session:
+        collected = load_collected(session, collection)
     rows = [row for review in collected.reviews for row in review.rows]
     if not rows:
         raise InputError(
@@ -122,11 +125,11 @@ def _follows_own_report(session: Session, last: Analysis | None) -> bool:
 
 def _fail(session: Session, collection: Collection, code: str) -> None:
     """A failed analysis without an input, so that the sender hears of it. It names no student."""
-    assignment = ensure_assignment(session, collection.tenant_id, collection.course, collection.assignment)
-    analysis = add_analysis(
-        session,
-        collection.tenant_id,
-        assignment_id=assignment.id,
+    [assignment] = ensure_assignments(
+        session, collection.tenant_id, [(collection.course, collection.assignment)]
+    )
+    analysis = Analysis(
+        assignment_id=assignment.id if assignment else None,
         course=collection.course,
         assignment=collection.assignment,
         model="none",
@@ -139,6 +142,7 @@ def _fail(session: Session, collection: Collection, code: str) -> None:
         error_code=code,
         error="The collected reviews cannot be analysed. The collection's `refusal` says why.",
     )
+    add_analyses(session, collection.tenant_id, [analysis])
     announce(session, analysis)
 
 

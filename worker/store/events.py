@@ -19,7 +19,7 @@ from worker.store.tenants import lock_tenant
 from worker.store.vault import digest
 
 LONGEST_BURST = 10  # late events that never pause get their refit after this many quiet periods
-_ENTRIES_AT_ONCE = 500
+_ENTRIES_AT_ONCE = 250
 
 _FIND = select(Collection).filter_by(
     **{name: bindparam(name) for name in ("tenant_id", "course", "assignment")}

@@ -252,6 +252,18 @@ def test_a_bad_event_is_refused_with_its_cause_and_stores_nothing(tenant, body, 
     tenant.call("GET", COLLECTION, 404)
 
 
+@pytest.mark.parametrize("score", [None, "", "4/5", "Good 4", "yes", "n/a"])
+def test_a_score_that_an_export_may_hold_is_taken(tenant, score):
+    send(tenant, submitted([{"author": "ana", "reviewer": "ben", "score": score}]))
+
+
+def test_more_than_an_export_may_hold_is_refused_before_it_is_loaded(tenant, monkeypatch):
+    monkeypatch.setattr(event_reports, "MOST_COLLECTED_BYTES", 1000)
+    send(tenant, submitted(ROWS))
+    assert "bytes" in send(tenant, CLOSED)["refused"][0]["problem"]
+    tenant.call("GET", COLLECTION, 413)
+
+
 def test_worded_scores_are_taken_once_they_have_a_value(tenant):
     send(tenant, event("assignment.updated", score_words="Splendid=4"))
     send(tenant, submitted([{"author": "ana", "reviewer": "ben", "score": "splendid"}]))

@@ -176,9 +176,12 @@ def test_each_assignment_gets_an_analysis_or_a_reason(tenant):
     assert [(refusal["assignment"], bool(refusal["fix"])) for refusal in answer["refused"]] == [("hw3", True)]
 
 
-def test_a_bad_score_is_refused_with_its_row_column_and_fix(tenant):
+def test_bad_scores_are_refused_with_the_first_row_column_and_fix(tenant):
     response = tenant.call(
-        "POST", "/v1/analyses", 422, data=to_csv([*ROWS[:3], ROWS[3] | {"score": "good"}, *ROWS[4:]])
+        "POST",
+        "/v1/analyses",
+        422,
+        data=to_csv([*ROWS[:3], *(row | {"score": "good"} for row in ROWS[3:30]), *ROWS[30:]]),
     )
     assert response.mimetype == "application/problem+json"
     assert (response.json["row"], response.json["column"], response.json["status"]) == (5, "score", 422)

@@ -156,8 +156,8 @@ def rotate_secret(tenant: str, grace_seconds: int | None) -> None:
 )
 def invite(tenant: str, expires_in_seconds: int, **rights: Any) -> None:
     """Print a link that signs an instructor in to the workspace."""
-    checked = _checked(KeyRequestSchema(), rights)
     with _transaction(tenant) as session:
+        checked = _checked(KeyRequestSchema(), rights)
         lifetime = timedelta(seconds=expires_in_seconds)
         invitation, token = sign_in.invite(
             session, tenant, checked.get("course"), checked.get("label"), lifetime

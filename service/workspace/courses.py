@@ -10,12 +10,19 @@ from service.pages.layout import Slots
 from service.pages.student import render_student_page
 from service.web.context import store
 from service.web.page_links import dating
-from service.web.responses import course_response
+from service.web.responses import collector_paused, course_response
+from service.workspace.grades import without_maximum
 from service.workspace.pages import fragment, framed, head, page, page_blueprint
 from service.workspace.standing import progress_of, titled_report, titles
 from service.workspace.visitors import COURSE_PREFIX, Visitor, for_instructors, for_members, for_staff
 from worker.analysis.course import course_view
-from worker.store.assignments import AssignmentState, list_assignments, round_reports, waiting_upload
+from worker.store.assignments import (
+    AssignmentState,
+    list_assignments,
+    pending_refit,
+    round_reports,
+    waiting_upload,
+)
 from worker.store.database import Session
 from worker.store.errors import ConflictError, NotFoundError
 from worker.store.links import count_links
@@ -84,9 +91,11 @@ def own_result(visitor: Visitor, assignment_id: str) -> Response:
 
 @blueprint.get("/term")
 @for_instructors
+@collector_paused()
 def term(visitor: Visitor) -> Response:
     with store().reading() as session:
         analyses = round_reports(session, visitor.tenant_id, visitor.course)
+        is_changing = any(pending_refit(session, each.assignment_id or "", each.round) for each in analyses)
         reports: list[Report] = [
             titled_report(session, visitor, each, grade_settings(session, each.assignment_id))
             for each in analyses
@@ -95,11 +104,19 @@ def term(visitor: Visitor) -> Response:
         raise ConflictError(
             "The course has no report yet.", fix="Add an assignment first.", code="report_not_ready"
         )
-    if request.args.get("format") == "csv":
-        return course_response(reports, "csv")
+    if (layout := request.args.get("format")) in ("csv", "canvas", "moodle"):
+        if is_changing:
+            problem = "A newer report is being made, which may change the grades."
+            raise ConflictError(problem, fix="Try again in a moment.", code="refit_pending")
+        return course_response([*map(without_maximum, reports)] if layout == "moodle" else reports, layout)
     made_at = max(each.finished_at for each in analyses if each.finished_at)
-    slots = Slots(head=head(), top=fragment("term_top"))
-    return framed(render_course_page(course_view(reports), slots=slots, made_at=made_at, title=visitor.title))
+    slots, toolbar = (
+        Slots(head=head(), top=fragment("course_top", tab="term", has_term=True)),
+        fragment("term_toolbar"),
+    )
+    return framed(
+        render_course_page(course_view(reports), toolbar, slots=slots, made_at=made_at, title=visitor.title)
+    )
 
 
 def _releases(session: Session, visitor: Visitor) -> list[tuple[Release, Analysis]]:

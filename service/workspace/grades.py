@@ -8,6 +8,7 @@ from flask import Response, request
 from schemas.errors import InputError
 from schemas.options import load_options
 from schemas.reading.cells import parse_number
+from schemas.report.document import Report
 from schemas.report.gradebook import GRADEBOOK_LAYOUTS
 from schemas.review_set import GradeWeights
 from service.lti.grades import preview_grades, send_grades
@@ -15,9 +16,11 @@ from service.pages.gradebook import NoGradebookError, gradebook_csv, gradebook_m
 from service.pages.people import distinct_names, people_of
 from service.pages.tables import Row
 from service.web.context import store
+from service.web.responses import collector_paused
 from service.workspace.pages import download, page, page_blueprint, see_other
 from service.workspace.previews import confirmed, preview, require_unchanged
 from service.workspace.visitors import ASSIGNMENT_PREFIX, Visitor, for_instructors, for_staff
+from worker.analysis.final_grades import with_final_grades
 from worker.store.errors import NotFoundError
 from worker.store.lti_results import scores_of
 from worker.store.workspace import Settings, set_grade_settings
@@ -59,6 +62,10 @@ def choose(visitor: Visitor, assignment_id: str) -> Response:
 @for_instructors
 def gradebook_file(visitor: Visitor, assignment_id: str) -> Response:
     report, layout = confirmed(visitor, assignment_id).report, request.form.get("layout")
+    if layout == "moodle":
+        report = without_maximum(report)
+    elif layout == "moodle item":
+        report, layout = with_final_grades(report, None, gradebook_maximum(report)), "moodle"
     if layout not in GRADEBOOK_LAYOUTS:
         raise NotFoundError("kind of gradebook")
     ending = "grades" if layout == "peerlens" else f"grades for {layout.title()}"
@@ -85,6 +92,11 @@ def send(visitor: Visitor, assignment_id: str) -> Response:
     return _back(visitor, assignment_id)
 
 
+def without_maximum(report: Report) -> Report:
+    """For a file from which Moodle makes a grade item: that has Moodle's maximum, whatever the file holds."""
+    return report | {"gradebook": report["gradebook"] | {"out_of": None}}
+
+
 def _typed_settings() -> Settings:
     weights = {part: parse_number(request.form.get(part, "").strip(" %") or "0") for part in _PARTS}
     known = [weight for weight in weights.values() if weight is not None and 0 <= weight <= 100]
@@ -105,6 +117,7 @@ def _typed_settings() -> Settings:
     return {"out_of": options.out_of, "weights": asdict(options.weights)}
 
 
+@collector_paused()
 def _page(visitor: Visitor, assignment_id: str, mistake: InputError | None = None) -> Response:
     standing, seen = preview(visitor, assignment_id)
     with store().reading() as session:
@@ -145,7 +158,6 @@ def _page(visitor: Visitor, assignment_id: str, mistake: InputError | None = Non
         is_sent_outdated=bool(
             sending and any(sending.grades.get(each.student_id) != each.grade for each in scores)
         ),
-        moodle_maximum=gradebook_maximum(report, "moodle"),
         source_of=_source_of,
     )
 

@@ -11,8 +11,6 @@ from worker.store.assignments import dismiss, history, rename_assignment
 from worker.store.corrections import accept
 from worker.store.erasure import erase
 
-_MOST_LISTED = 500
-
 blueprint = page_blueprint("history", ASSIGNMENT_PREFIX)
 
 
@@ -21,7 +19,7 @@ blueprint = page_blueprint("history", ASSIGNMENT_PREFIX)
 def show(visitor: Visitor, assignment_id: str) -> Response:
     with store().reading() as session:
         standing = standing_of(session, visitor, assignment_id)
-        return page("history", standing=standing, analyses=history(session, assignment_id, _MOST_LISTED))
+        return page("history", standing=standing, analyses=history(session, assignment_id))
 
 
 @blueprint.post("/reports/<opaque:analysis_id>/acceptance")

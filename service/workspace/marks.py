@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from math import isclose
+from typing import Any
 
 import numpy as np
 from flask import Response, jsonify, request
 
-from schemas.corrections import Corrections, CorrectionsSchema, ExcludedReviewSchema
+from schemas.corrections import Corrections, ExcludedReviewSchema
 from schemas.errors import InputError
 from schemas.marks import TypedMark, parse_mark
 from schemas.option_fields import load_or_refuse
@@ -21,6 +22,8 @@ from worker.store.assignments import STANDING
 from worker.store.corrections import Change, change_corrections
 from worker.store.errors import ConflictError
 
+_ANSWERS_WITHOUT_FILE = frozenset({"instructor_scale", "joined_names"})
+
 blueprint = page_blueprint("marks", ASSIGNMENT_PREFIX)
 
 
@@ -33,6 +36,12 @@ def mark_fields(corrections: Corrections, author: str) -> dict[str, str]:
     if mark is None:
         return {"mark": "", "was": "", "override": ""}
     return {"mark": f"{mark:.6g}", "was": f"{float(mark)!r}{override}", "override": override}
+
+
+def is_correction(question: dict[str, Any]) -> bool:
+    """Whether it can be answered without the file."""
+    options = {question["option"], *(name for choice in question["choices"] for name in choice["options"])}
+    return not options.isdisjoint(_ANSWERS_WITHOUT_FILE)
 
 
 @blueprint.post("/marks")
@@ -101,7 +110,7 @@ def answer(visitor: Visitor, assignment_id: str) -> Response:
     answers = answers_in(request.form, {})
     if not answers:
         raise InputError("No answer was chosen.", fix="Go back and choose one.", code="no_answer")
-    if not answers.keys() <= CorrectionsSchema().fields.keys():
+    if not answers.keys() <= _ANSWERS_WITHOUT_FILE:
         fix = "Add the export again, and give this answer where Peerlens shows how it read the file."
         raise InputError("This answer changes how the file is read.", fix=fix, code="needs_file")
     options = load_options(answers)

@@ -91,6 +91,8 @@ def _refusal(problem: Problem) -> Response:
     detail, fix = in_words(problem.detail.removesuffix(problem.fix).strip()), in_words(problem.fix)
     if problem.code == "not_found":
         fix = "It may have been deleted."
+    elif problem.status == 500:
+        fix = f"Try again. If it goes on, give whoever runs Peerlens this reference: {g.request_id}"
     if is_from_script():
         return Problem(problem.status, problem.code, detail, fix=fix, **problem.members).response()
     response = page(

@@ -13,6 +13,7 @@ from service.pages.people import Entry, distinct_names, name_of, people_of
 from service.pages.student import StudentPages
 from service.pages.tables import lines_csv
 from service.web.context import is_reachable_by_others, public_url, store
+from service.web.responses import collector_paused
 from service.workspace.pages import download, page, page_blueprint, see_other
 from service.workspace.previews import Confirmed, confirmed, preview, require_unchanged
 from service.workspace.visitors import ASSIGNMENT_PREFIX, Visitor, for_instructors
@@ -21,7 +22,7 @@ from worker.store.errors import NotFoundError
 from worker.store.links import issue_links, list_links, move_links, revoke_links
 from worker.store.lti_results import release, released_analyses, withdraw
 from worker.store.tables import Analysis
-from worker.store.workspace import release_grades, released_grades
+from worker.store.workspace import forget_unseen_grades, release_grades, released_grades
 
 LINK_DAYS = (30, 7, 90)  # the usual one first
 
@@ -30,6 +31,7 @@ blueprint = page_blueprint("releases", f"{ASSIGNMENT_PREFIX}/students")
 
 @blueprint.get("")
 @for_instructors
+@collector_paused()
 def show(visitor: Visitor, assignment_id: str) -> Response:
     standing, seen = preview(visitor, assignment_id)
     with store().reading() as session:
@@ -77,6 +79,7 @@ def withdraw_from_lms(visitor: Visitor, assignment_id: str) -> Response:
         assignment = visitor.assignment(session, assignment_id)
         if visitor.launched:
             withdraw(session, visitor.launched, assignment.id)
+        forget_unseen_grades(session, assignment.id)
     return _back(visitor, assignment_id)
 
 
@@ -110,6 +113,7 @@ def revoke(visitor: Visitor, assignment_id: str) -> Response:
         revoke_links(
             session, visitor.assignment(session, assignment_id).id, None if link_id == "all" else link_id
         )
+        forget_unseen_grades(session, assignment_id)
     return _back(visitor, assignment_id)
 
 

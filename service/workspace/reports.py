@@ -16,7 +16,8 @@ from service.pages.student import find_student, render_student_page
 from service.pages.tables import report_csv
 from service.web.context import store
 from service.web.page_links import dating
-from service.workspace.marks import mark_fields
+from service.web.responses import collector_paused
+from service.workspace.marks import is_correction, mark_fields
 from service.workspace.pages import download, fragment, framed, head, page, page_blueprint
 from service.workspace.standing import Standing, standing_of, titled_report
 from service.workspace.visitors import ASSIGNMENT_PREFIX, Visitor, for_instructors, for_staff
@@ -32,6 +33,7 @@ blueprint = page_blueprint("reports", ASSIGNMENT_PREFIX)
 
 @blueprint.get("")
 @for_instructors
+@collector_paused()
 def show(visitor: Visitor, assignment_id: str) -> Response:
     with store().reading() as session:
         standing = standing_of(session, visitor, assignment_id)
@@ -40,7 +42,11 @@ def show(visitor: Visitor, assignment_id: str) -> Response:
         report = titled_report(session, visitor, standing.shown, standing.settings)
         corrections = corrections_of(session, standing.shown)
     toolbar = fragment(
-        "report_toolbar", standing=standing, analysis=standing.shown, questions=report["questions"]
+        "report_toolbar",
+        standing=standing,
+        analysis=standing.shown,
+        questions=report["questions"],
+        answerable=[each for each in report["questions"] if is_correction(each)],
     )
     slots = _controls(standing, report, corrections)
     return framed(render_instructor_page(report, toolbar, slots=slots, made_at=standing.shown.finished_at))
@@ -67,6 +73,7 @@ def progress(visitor: Visitor, assignment_id: str) -> Response:
 
 @blueprint.get("/reports/<opaque:analysis_id>")
 @for_instructors
+@collector_paused()
 def one_report(visitor: Visitor, assignment_id: str, analysis_id: str) -> Response:
     """As it was made: to read, or to save as a file."""
     with store().reading() as session:
@@ -86,6 +93,7 @@ def one_report(visitor: Visitor, assignment_id: str, analysis_id: str) -> Respon
 
 @blueprint.get("/reports/<opaque:analysis_id>/student")
 @for_staff
+@collector_paused()
 def student_page(visitor: Visitor, assignment_id: str, analysis_id: str) -> Response:
     student_id = request.args.get("id", "")
     with store().reading() as session:

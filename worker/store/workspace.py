@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from sqlalchemy import ForeignKey, delete, select, union
+from sqlalchemy import ForeignKey, delete, exists, select, union
 from sqlalchemy.orm import Mapped, mapped_column
 
 from worker.store.columns import AssignmentId, Base, Key, TenantId
 from worker.store.database import Session
 from worker.store.lti import LtiCourse
-from worker.store.tables import Assignment
+from worker.store.lti_results import Release
+from worker.store.tables import Analysis, Assignment, PageLink
 from worker.store.tenants import lock_tenant
 
 Settings = dict[str, Any]  # `out_of` and `weights`, as `with_final_grades` takes them
@@ -73,3 +74,13 @@ def release_grades(session: Session, analysis_id: str, settings: Settings | None
     session.execute(delete(ReleasedGrades).filter_by(analysis_id=analysis_id))
     if settings is not None:
         session.add(ReleasedGrades(analysis_id=analysis_id, settings=settings))
+
+
+def forget_unseen_grades(session: Session, assignment_id: str) -> None:
+    """Once no student can open a report, a link that the API issues for it later starts without grades."""
+    session.execute(
+        delete(ReleasedGrades).where(
+            ReleasedGrades.analysis_id.in_(select(Analysis.id).filter_by(assignment_id=assignment_id)),
+            *(~exists().where(way.analysis_id == ReleasedGrades.analysis_id) for way in (PageLink, Release)),
+        )
+    )

@@ -92,3 +92,15 @@ def test_erasure_asks_first_and_goes_from_a_student_to_the_tenant(run, tenant):
     assert tenant.get("/v1/analyses")["analyses"] == []
     run("erase", "school", typed="y\n")
     assert run("list") == []
+
+
+def test_an_invitation_signs_in_to_its_course_until_it_is_revoked(run, client, tenant):
+    invitation = run("invite", "school", "--course", "bio", "--label", "Dr A")
+    course = client.get(invitation["url"], follow_redirects=True)
+    assert "<h1>bio</h1>" in course.text
+    [listed] = run("invitations", "school")
+    assert (listed["label"], listed["browsers"], "url" in listed) == ("Dr A", 1, False)
+    run("revoke-invitation", "school", invitation["id"])
+    assert [client.get(url).status_code for url in (course.request.path, invitation["url"])] == [401, 404]
+    for wrong in (("nobody",), ("school", "--course", " ")):
+        run("invite", *wrong, status=2)

@@ -20,15 +20,17 @@ def links_made(teacher, **fields):
     return {row["id"]: urlsplit(row["link"]).path for row in rows_of(reply.data)}
 
 
-@pytest.mark.parametrize("layout", ["Canvas", "Moodle"])
-def test_the_file_holds_the_previewed_grades(teacher, class_report, layout):
+@pytest.mark.parametrize(
+    ("button", "out_of"), [("for Canvas", 50), ("for Moodle", 100), ("an existing item", 50)]
+)
+def test_the_file_holds_the_previewed_grades(teacher, class_report, button, out_of):
     teacher.go("Essay", "Grades").press("Update", {"out_of": "50", "work": "80", "completion": "20%"})
-    rows = rows_of(teacher.press(f"Download for {layout}").data)
+    rows = rows_of(teacher.press(button).data)
     grades = [float([*row.values()][-1]) for row in rows[-12:]]
     # Everybody did all their reviews.
-    expected = [50 * (0.8 * each["grade"]["mean"] / 14 + 0.2) for each in class_report["students"]]
+    expected = [out_of * (0.8 * each["grade"]["mean"] / 14 + 0.2) for each in class_report["students"]]
     assert grades == pytest.approx(expected, abs=0.011)
-    assert f"pupil-s01 {grades[0]:g} " in teacher.words
+    assert f"pupil-s01 {expected[0] * 50 / out_of:.2f} " in teacher.words
 
 
 @pytest.mark.parametrize(
@@ -76,6 +78,20 @@ def test_sent_links_change_only_when_they_are_updated(teacher, client, finish):
     assert shown() == (False, False)
 
 
+def test_revoking_every_link_takes_the_grades_back(teacher, tenant, client):
+    teacher.go("Essay", "Grades").press("Update", {"out_of": "777"})
+    assert "777" in words_of(client.get(links_made(teacher, grades="on")["pupil-s01"]).text)
+    teacher.go("Essay", "Students' pages").press("Revoke 12 links")
+    [analysis] = tenant.get("/v1/analyses")["analyses"]
+    link = tenant.call("POST", f"{analysis['url']}/links", 201, json={"student": "pupil-s01"}).json
+    assert "777" not in words_of(client.get(link["url"]).text)
+
+
+def test_the_terms_gradebook_waits_for_a_new_mark(teacher):
+    teacher.mark("pupil-s01", "9")
+    teacher.go("The term").open(teacher.link("for Canvas"), 409)
+
+
 def test_on_ones_own_computer_pages_are_offered_as_files(teacher):
     assert "on this computer only" in teacher.go("Essay", "Students' pages").words
     archive = ZipFile(io.BytesIO(teacher.press("Download the pages").data))
@@ -113,7 +129,7 @@ def test_renaming_reaches_every_page_and_deleting_ends_them(teacher, client, ten
     teacher.go("Essay", "Manage").press("Rename", {"title": "Mémoire / 1"})
     for page in (client.get(url).text, teacher.go("Mémoire").text, teacher.go("The term").text):
         assert "Mémoire / 1" in page
-    assert "Mémoire / 1" in teacher.client.get(teacher.link("gradebook")).text
+    assert "Mémoire / 1" in teacher.client.get(teacher.link("as a spreadsheet")).text
     teacher.go("Mémoire", "Manage").press("for good")
     assert ("Mémoire" in teacher.words, "Lab" in teacher.words, client.get(url).status_code) == (
         False,

@@ -48,7 +48,7 @@ def steps_by_hand(report: Report, students: Sequence[Entry]) -> list[Column]:
             for student, explanation in zip(students, explanations, strict=True)
         ]
         steps.append(Column(_calibration_title(grading), calibrated, decimals=decimals))
-    return filled(*steps, *_last_steps(students, decimals))
+    return filled(*steps, *_last_steps(report, students))
 
 
 def _calibration_title(grading: Entry) -> str:
@@ -74,10 +74,12 @@ def steps_without_reviews(report: Report, students: Sequence[Entry]) -> list[Col
     titles = ("Plain mean of the peers' totals", *_CHANGES.values())
     lines = zip(titles, zip(*map(running_totals, students), strict=True), strict=False)
     steps = [Column(title, values, decimals=decimals) for title, values in lines]
-    return filled(*steps, *_last_steps(students, decimals))
+    return filled(*steps, *_last_steps(report, students))
 
 
-def _last_steps(students: Sequence[Entry], decimals: int) -> list[Column]:
+def _last_steps(report: Report, students: Sequence[Entry]) -> list[Column]:
+    decimals, top = step_decimals(report), wording.plain((report["grading"] or {}).get("high"))
+
     def grades(*sources: str) -> list[float | None]:
         return [
             student["grade"]["mean"] if student["grade"] and student["grade_source"] in sources else None
@@ -93,9 +95,9 @@ def _last_steps(students: Sequence[Entry], decimals: int) -> list[Column]:
             [None if each is None else min(max(each, LOWEST_FACTOR), HIGHEST_FACTOR) for each in factors],
             decimals=4,
         ),
-        Column("Grade, at most full marks", grades("team"), decimals=decimals),
-        Column("Grade: the instructor's own mark", grades("instructor"), decimals=decimals),
-        Column("Grade", grades("calibrated", "uncalibrated"), decimals=decimals),
+        Column(f"Grade, out of {top} and no higher", grades("team"), decimals=decimals),
+        Column(f"Grade, out of {top}: the instructor's own mark", grades("instructor"), decimals=decimals),
+        Column(f"Grade, out of {top}", grades("calibrated", "uncalibrated"), decimals=decimals),
     ]
 
 

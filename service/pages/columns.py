@@ -66,4 +66,8 @@ def written(values: Sequence[float | None], write: Callable[[float], str]) -> li
 
 def filled(*columns: Column) -> list[Column]:
     """The columns that have something to say."""
-    return [column for column in columns if any(value not in (None, "") for value in column.values)]
+    return [column for column in columns if _has_values(column.values)]
+
+
+def _has_values(values: Sequence[Any]) -> bool:
+    return any(values) or 0 in values

@@ -1,17 +1,18 @@
 """A sortable, searchable table of people, each with details on demand."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, Literal
 
 import orjson
 from markupsafe import Markup
 
-from service.pages.columns import Cell, Column
+from service.pages.columns import Column
 from service.pages.people import Mention
 
-ROWS_WITHOUT_SCRIPT = 500
+_MOST_WITHOUT_SCRIPT = 500  # of a larger class, the server writes only the first page
+_PAGE_SIZES = {"student": (25, 40), "reviewer": (10, 20)}  # the usual one, and the most that one page holds
 
 Tag = tuple[str, str]  # severity and label
 
@@ -49,17 +50,16 @@ class Listing:
     fills: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # for the caller's `student` pattern
 
     @property
+    def page_size(self) -> int:
+        usual, most = _PAGE_SIZES[self.noun]
+        return usual if len(self.ids) > most else most
+
+    @property
     def written_rows(self) -> range:
-        return range(min(len(self.ids), ROWS_WITHOUT_SCRIPT))
+        return range(len(self.ids) if len(self.ids) <= _MOST_WITHOUT_SCRIPT else self.page_size)
 
     @property
     def json(self) -> Markup:
         """For page.js, safe inside a script element."""
-        content = orjson.dumps(self, _plain, orjson.OPT_PASSTHROUGH_DATACLASS)
+        content = orjson.dumps(self, default=tuple)  # named tuples become lists
         return Markup(content.replace(b"<", rb"\u003c").decode())
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Cell | Mention):
-        return tuple(value)
-    return {each.name: getattr(value, each.name) for each in fields(value)}

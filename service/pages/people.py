@@ -26,7 +26,9 @@ def distinct_names(entries: Iterable[Entry]) -> dict[str, str]:
     """By id. Namesakes get their email or id after the name."""
     by_id = {entry["id"]: entry for entry in entries}
     names = {key: name_of(entry) for key, entry in by_id.items()}
-    uses = Counter(name.casefold() for name in names.values())
+    uses = Counter(map(str.casefold, names.values()))
+    if len(uses) == len(names):
+        return names
     emails = Counter(entry.get("email") for entry in by_id.values())
     for key, name in names.items():
         if uses[name.casefold()] > 1 and name != key:

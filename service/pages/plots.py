@@ -117,7 +117,9 @@ def scatter(points: Sequence[tuple[float, float]], lowest_is_best: bool) -> Scat
     axis = Axis.around(value for point in points for value in point)
     if lowest_is_best:
         axis = Axis(axis.high, axis.low, axis.step)
-    dots = Counter((round(axis.at(x)), round(100 - axis.at(y))) for x, y in points)
+    dots: Counter[tuple[float, float]] = Counter()
+    for (x, y), count in Counter(points).items():
+        dots[round(axis.at(x)), round(100 - axis.at(y))] += count
     # Dots are translucent; more than four on one spot would add only weight to the page.
     return Scatter(axis, [dot for dot, count in dots.items() for _ in range(min(count, 4))])
 

@@ -38,6 +38,8 @@ class Result(NamedTuple):
     own: float | None
     class_mean: float | None
     middle_half: tuple[float, float] | None
+    given: float | None = None  # the plain mean of the peers' scores, as a share of the scale; never shown
+    is_capped: bool = False  # the estimate only says "this or less"
 
     @property
     def share(self) -> float:
@@ -124,7 +126,8 @@ class StudentPages:
         is_close = bool(student["team"]) or self._class_size <= FEWEST_POOLED
         is_exposed = is_close and student["review_count"] < FEWEST_POOLED
         has_results = student["proficiency"] and not (ranked or is_exposed)
-        total, *criteria = self._results(student, _own_reviews(reader, student)) if has_results else [None]
+        results = self._results(student, _own_reviews(reader, student)) if has_results else []
+        total, *criteria = [_capped(each) if is_close else each for each in results] or [None]
         template = page_templates().get_template("student.html")
         return template.render(
             self._dating,
@@ -212,8 +215,23 @@ class StudentPages:
         for entry in overview.itemised_criteria(self._report):
             estimate = (student["criteria"] or {}).get(entry["id"])
             scores = [review["scores"].get(entry["id"]) for review in own]
-            results.append(result(entry, estimate, scores, self._class_scores[entry["id"]]))
+            found = result(entry, estimate, scores, self._class_scores[entry["id"]])
+            given = [
+                each["scores"][entry["id"]]
+                for each in student["reviews"]
+                if each["scores"].get(entry["id"]) is not None
+            ]
+            results.append(found._replace(given=found.axis.at(fmean(given)) / 100 if given else None))
         return results
+
+
+def _capped(result: Result) -> Result:
+    """A very low average would show that every reviewer scored low. At the cap, one may have scored top."""
+    bottom = result.axis.low
+    cap = bottom + (result.axis.high - bottom) / FEWEST_POOLED
+    if not result.estimate or result.estimate["mean"] >= cap:
+        return result
+    return result._replace(estimate={"low": bottom, "mean": cap, "high": cap}, given=0.0, is_capped=True)
 
 
 def _agrees_with_grade(total: Result, grade: Entry | None, grading: Entry | None) -> bool:
@@ -227,7 +245,9 @@ def _strongest_and_weakest(criteria: list[Result]) -> tuple[Result, Result] | No
     if not criteria:
         return None
     weakest, strongest = (pick(criteria, key=lambda each: each.share) for pick in (min, max))
-    return (strongest, weakest) if strongest.share - weakest.share >= _LEAST_DIFFERENCE else None
+    # The estimates also draw on the class, which alone must not tell two criteria apart.
+    gaps = (strongest.share - weakest.share, (strongest.given or 0) - (weakest.given or 0))
+    return (strongest, weakest) if gaps[0] >= _LEAST_DIFFERENCE and gaps[1] > 0 else None
 
 
 def _class_summary(estimates: list[Entry | None]) -> _Summary:

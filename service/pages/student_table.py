@@ -139,7 +139,7 @@ def student_listing(
     ids = values_of(students, "id")
     readings = (report["grading"] or {}).get("read_first") or ()
     reasons = {reading["student"]: reading["message"] for reading in readings}
-    steps = [Part("steps", "From there to the grade", steps_by_hand(report, students))]
+    steps = [Part("steps", "How the grade came about", steps_by_hand(report, students))]
     if has_own_final_grade(report):
         lines = final_steps(report, [(each, each) for each in students], ClassReviewing(report))
         steps.append(Part("steps", "The final grade", lines))

@@ -18,13 +18,12 @@ _OPTIONS_IN_WORDS = {
     "roster": "class list",
     "rubric": "rubric",
     "columns": "choice of columns",
-    "values": "setting for what the numbers mean",
-    "encoding": "file's character set",
     "replace": "choice to replace the report",
 }
 _OPTION = re.compile(
     r"\b(?P<article>[Tt]he) `?(?P<phrased>[a-z_]+)`? option\b"
-    r"|(?:\b[Tt]he )?(?:--|`|\b)(?P<bare>instructor[_-]scale|score_words|joined_names|out_of)\b`?(?!=)"
+    r"|(?:\b[Tt]he )?(?:--|`|\b)"
+    r"(?P<bare>instructor[_-]scale|score[_-]words|joined[_-]names|out_of|(?<=--)out-of)\b`?(?!=)"
 )
 
 

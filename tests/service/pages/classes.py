@@ -3,12 +3,15 @@
 import copy
 import csv
 import io
+import re
 from html.parser import HTMLParser
 
 import numpy as np
+from rich.console import Console
 
 from schemas.options import load_options
 from schemas.reading.exports import read_rows
+from service.pages.terminal import print_summary
 from tests.simulation.ratings import simulate_class
 from worker.analysis.report import analyse
 
@@ -63,6 +66,32 @@ def team_class():
     return rows, {"roster": roster, "scale": "1:5"}
 
 
+def teammates_class():
+    """Teams of two, three and four whose members rate each other, with a mark of 80 for each team."""
+    rng = np.random.default_rng(4)
+    teams = {
+        f"team-{key}": [f"{key}{seat}x" for seat in range(size)]
+        for key, size in zip("abcd", (2, 3, 4, 4), strict=True)
+    }
+    roster = [
+        {"id": member, "name": f"Person-{member}", "team": team} for team in teams for member in teams[team]
+    ]
+    rows = [
+        {
+            "author": author,
+            "reviewer": rater,
+            "criterion": criterion,
+            "score": int(rng.integers(3, 6)) - 2 * (author == "c0x"),
+        }
+        for members in teams.values()
+        for author in members
+        for rater in members
+        for criterion in ("effort", "quality")
+    ]
+    rows += [{"author": team, "role": "instructor", "score": 80} for team in teams]
+    return rows, {"roster": roster, "scale": "1:5", "instructor_scale": "0:100"}
+
+
 def ranking_class(size=12):
     rng = np.random.default_rng(2)
     seen = rng.normal(size=size) + rng.normal(0, 0.7, (size, size)) + 1.5 * np.eye(size)
@@ -100,10 +129,17 @@ def csv_rows(content):
     return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
 
 
+def summary(report, width=200):
+    output = io.StringIO()
+    print_summary(report, Console(file=output, width=width, color_system=None))
+    return output.getvalue()
+
+
 def text_of(html):
     """The words of a page's body, on one line."""
     parts = []
     parser = HTMLParser()
     parser.handle_data = parts.append
-    parser.feed(html[html.index("<body>") :])
+    parser.handle_starttag = lambda tag, _: tag == "td" and parts.append(" ")
+    parser.feed(re.sub("<script.*?</script>", "", html[html.index("<body>") :]))
     return " ".join("".join(parts).split())

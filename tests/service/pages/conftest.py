@@ -1,6 +1,6 @@
 import pytest
 
-from tests.service.pages.classes import ranking_class, rating_class, report_on, team_class
+from tests.service.pages.classes import ranking_class, rating_class, report_on, team_class, teammates_class
 from tests.simulation.ratings import simulate_class
 
 
@@ -13,6 +13,12 @@ def rating_report(sampler):
 @pytest.fixture(scope="session")
 def team_report(sampler):
     rows, options = team_class()
+    return report_on(rows, sampler, **options)
+
+
+@pytest.fixture(scope="session")
+def teammates_report(sampler):
+    rows, options = teammates_class()
     return report_on(rows, sampler, **options)
 
 
@@ -37,7 +43,7 @@ def goldin_report(sampler):
     return report_on(simulate_class(20, criteria=2, instructor_grades=20).rows, sampler, model="goldin")
 
 
-@pytest.fixture(params=["rating", "team", "tiny", "flat", "ranking", "goldin"])
+@pytest.fixture(params=["rating", "team", "teammates", "tiny", "flat", "ranking", "goldin"])
 def any_report(request):
     return request.getfixturevalue(f"{request.param}_report")
 

@@ -13,7 +13,7 @@ def test_an_axis_holds_its_values_and_a_few_ticks(values):
 
 def test_intervals_and_marks_share_one_axis():
     plot = interval_plot([{"low": 2, "mean": 4, "high": 7}, None], [12, None])
-    assert plot.intervals == [Interval(0, 20, 50, 100), None]
+    assert [plot.at(0), plot.at(1)] == [Interval(0, 20, 50, 100), None]
 
 
 def test_a_rare_score_shows_and_an_unused_one_does_not():

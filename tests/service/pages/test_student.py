@@ -1,18 +1,22 @@
 import copy
+import re
 
 import pytest
 
 from service.pages import wording
+from service.pages.gradebook import gradebook_rows
 from service.pages.student import StudentPages, find_student, render_student_page
 from tests.service.pages.classes import HOSTILE_LABEL, changed, entry, text_of
+from tests.simulation.term import around
+from worker.analysis.final_grades import with_final_grades
 
 
-def body_of(report, key):
-    return render_student_page(report, key).partition("<body>")[2]
+def body_of(report, key, **options):
+    return render_student_page(report, key, **options).partition("<body>")[2]
 
 
 def test_no_page_names_anyone_else_or_repeats_a_finding(any_report):
-    pages = StudentPages(any_report)
+    pages = StudentPages(any_report, show_grade=True)
     members = [member for student in any_report["students"] for member in student["members"]]
     people = [*any_report["students"], *any_report["reviewers"], *members]
     for reader in pages.readers:
@@ -36,13 +40,107 @@ def test_it_shows_each_criterion_against_the_class_and_the_self_rating(rating_re
     assert f"You gave your work {own['total']:g}," in text
 
 
-def test_single_reviews_and_unpublished_grades_never_reach_the_page(rating_report):
-    other = copy.deepcopy(rating_report)
-    secret = {"mean": 1.0, "low": 1.0, "high": 1.0}
-    entry(other, "students", "s20").update(
-        reviews=[], peer_mean=1, grade=secret, instructor_grade=1, rank=secret
+def test_it_names_the_strongest_and_weakest_criterion_and_where_the_self_rating_strays(rating_report):
+    report = copy.deepcopy(rating_report)
+    student = entry(report, "students", "s20")
+    student["criteria"] = {"c1": around(4, 0.5), "c2": around(6, 0.5), "c3": around(2, 0.5)}
+    student["reviews"] = [{"scores": {"c1": 4, "c2": 6, "c3": 2}}]
+    student["self_reviews"][0]["scores"] = {"c1": 4, "c2": 6, "c3": 5}
+    text = text_of(render_student_page(report, "s20"))
+    assert "strongest in c2, and weakest in c3." in text
+    assert ("kinder than your peers on c3." in text, "harsher than your peers on" in text) == (True, False)
+
+
+def test_it_says_how_the_students_own_reviewing_went(rating_report):
+    report = copy.deepcopy(rating_report)
+    entry(report, "reviewers", "s20").update(
+        reviews_done=3, reviews_assigned=4, leniency=around(-3), review_quality=around(0.42, 0.1)
     )
-    assert body_of(other, "s20") == body_of(rating_report, "s20")
+    text = text_of(render_student_page(report, "s20"))
+    assert "You gave 3 of 4 reviews. You tended to score lower" in text
+    assert "your reviews scored 0.42" in text
+
+
+@pytest.mark.parametrize("show_grade", [False, True])
+def test_nothing_about_a_single_review_reaches_the_page(rating_report, show_grade):
+    other = copy.deepcopy(rating_report)
+    for student in other["students"]:
+        # Other scores with the same averages, from nobody in particular.
+        for criterion in ("c1", "c2", "c3"):
+            scores = [each["scores"] for each in student["reviews"] if each["scores"].get(criterion)]
+            for shift, each in zip((1, -1), scores if len(scores) > 1 else (), strict=False):
+                each[criterion] += shift
+        student["reviews"] = [{"scores": each["scores"]} for each in student["reviews"]]
+        for name in ("review_totals", "review_corrections", "review_reasons", "review_shares"):
+            (student["grade_explanation"] or {})[name] = []
+    pages = [StudentPages(report, show_grade=show_grade) for report in (rating_report, other)]
+    assert all(pages[0].render(key) == pages[1].render(key) for key in pages[0].readers)
+
+
+def test_an_unreleased_grade_is_not_shown_and_no_total_contradicts_it(rating_report):
+    def graded(grade):
+        report = copy.deepcopy(rating_report)
+        exact = around(grade, 0)
+        entry(report, "students", "s20").update(grade=exact, final_grade=exact, grade_source="instructor")
+        return body_of(report, "s20")
+
+    total = entry(rating_report, "students", "s20")["proficiency"]["mean"]
+    assert graded(3) == graded(4)
+    assert [("Total" in page, "An average peer" in page) for page in (graded(total), graded(3))] == [
+        (True, True),
+        (False, False),
+    ]
+
+
+def test_a_released_grade_is_the_gradebooks_and_its_parts_add_up(rating_report):
+    report = with_final_grades(rating_report, {"work": 60, "reviewing": 30, "completion": 10}, 50)
+    pages = StudentPages(report, show_grade=True)
+    rows = [row for row in gradebook_rows(report) if row["grade"] is not None]
+    assert len(rows) >= 47
+    for row in rows:
+        text = text_of(pages.render(row["id"]))
+        assert f"Your grade {row['grade']:.2f} out of 50" in text
+        parts = re.findall(r"(?:The work, out of 30|Reviewing, out of 15|done, out of 5) ?([\d.]+)", text)
+        assert sum(map(float, parts)) == pytest.approx(row["grade"], abs=0.021)
+
+
+def test_no_grade_is_released_that_the_gradebook_lacks(rating_report):
+    key = next(each["id"] for each in rating_report["students"] if each["grade_source"] == "calibrated")
+    asking = rating_report | {"questions": [{"text": "Out of what?"}]}
+    for report, shown in (
+        (rating_report, True),
+        (asking, False),
+        (changed(rating_report, converged=False), False),
+    ):
+        assert ("<h2>Your grade" in body_of(report, key, show_grade=True)) == shown
+
+
+@pytest.mark.parametrize(("key", "is_shown"), [("a0x", False), ("b0x", False), ("c0x", True)])
+def test_teammates_ratings_are_shown_only_where_three_hide_one_another(teammates_report, key, is_shown):
+    other = copy.deepcopy(teammates_report)
+    entry(other, "students", key).update(proficiency=around(9), criteria={"effort": around(4.5, 0.1)})
+    pages = [body_of(report, key, show_grade=True) for report in (teammates_report, other)]
+    assert (pages[0] != pages[1]) == is_shown
+    assert "your team's mark, scaled by your contribution" in pages[0]
+
+
+def test_a_teammate_cannot_tell_that_everyone_gave_the_bottom_score(teammates_report):
+    def page(score):
+        report = copy.deepcopy(teammates_report)
+        criteria = dict.fromkeys(("effort", "quality"), around(score, 0.1))
+        entry(report, "students", "c0x").update(proficiency=around(2 * score), criteria=criteria)
+        return re.sub(r"class [\d.]+|<svg.*?</svg>", "", body_of(report, "c0x"), flags=re.DOTALL)
+
+    assert page(1) == page((1 + 1 + 4) / 3)
+    assert "2.3 or less" in page(1)
+
+
+def test_a_teammate_learns_nothing_of_how_the_others_agreed(teammates_report):
+    other = copy.deepcopy(teammates_report)
+    student = entry(other, "students", "c0x")
+    student["contribution"]["low"] = student["grade"]["low"] = 0
+    entry(other, "reviewers", "c0x").update(review_quality=around(0.1, 0), leniency=around(5))
+    assert body_of(other, "c0x", show_grade=True) == body_of(teammates_report, "c0x", show_grade=True)
 
 
 def test_in_a_tiny_class_the_page_does_not_depend_on_classmates_results(tiny_report):

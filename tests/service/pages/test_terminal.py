@@ -1,17 +1,7 @@
 import copy
-import io
-
-from rich.console import Console
 
 from service.pages.overview import NOT_CONVERGED
-from service.pages.terminal import print_summary
-from tests.service.pages.classes import changed
-
-
-def summary(report, width=200):
-    output = io.StringIO()
-    print_summary(report, Console(file=output, width=width, color_system=None))
-    return output.getvalue()
+from tests.service.pages.classes import changed, summary
 
 
 def test_every_model_has_a_summary_with_its_findings_that_fits_80_columns(any_report):
@@ -31,14 +21,14 @@ def test_markup_and_terminal_escapes_in_names_stay_text(tiny_report):
 
 def test_a_large_class_shows_both_ends_and_how_to_see_the_rest(rating_report):
     judged = [student for student in rating_report["students"] if student["proficiency"]]
-    order = sorted(judged, key=lambda student: student["proficiency"]["mean"])
-    table = summary(rating_report).partition("Proficiency")[2]
+    order = sorted(judged, key=lambda student: student["grade"]["mean"])
+    table = summary(rating_report).partition("Likely")[2].partition("The highest")[0]
     assert [student["name"][:30] in table for student in (order[0], order[24], order[-1])] == [
         True,
         False,
         True,
     ]
-    assert "--output report.html" in table
+    assert "--output report.html" in summary(rating_report)
 
 
 def test_an_unconverged_fit_is_said_first_and_last(rating_report):
@@ -64,3 +54,12 @@ def test_goldins_models_show_their_complexity_and_significant_slopes(goldin_repo
     assert all(f"{model['effective_parameters']:.1f} effective parameters" in text for model in models)
     assert text.count(") *") == sum(slope["significant"] for model in models for slope in model["slopes"]) > 0
     assert text.count("; cannot predict a grade") == 1
+
+
+def test_an_open_question_and_the_largest_flags_come_first(rating_report):
+    report = copy.deepcopy(rating_report) | {"questions": [{"text": "Out of what?"}]}
+    for number, reviewer in enumerate(report["reviewers"]):
+        reviewer["flags"] = [{"code": "harsh", "message": f"Seen {number}.", "size": number / 100}]
+    text = summary(report)
+    assert text.index("Out of what?") < text.index("Seen 47.") < text.index("Seen 40.")
+    assert "Seen 39." not in text

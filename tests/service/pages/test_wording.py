@@ -1,9 +1,11 @@
+import re
 import unicodedata
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from schemas.options import OPTION_NAMES
 from service.pages import wording
 
 
@@ -13,6 +15,8 @@ from service.pages import wording
         (1234.56, False, "1,234.6"),
         (0.26, True, "+0.3"),
         (-0.26, True, "\N{MINUS SIGN}0.3"),
+        (0.25, False, "0.3"),
+        (8.35, False, "8.4"),
         (-0.01, True, "0.0"),
     ],
 )
@@ -42,3 +46,11 @@ def test_a_chance_is_never_rounded_to_certainty():
 @given(st.text(st.characters()))
 def test_printable_text_has_no_control_codes_and_can_be_encoded(text):
     assert not {"Cc", "Cs"} & {unicodedata.category(character) for character in wording.printable(text)}
+
+
+@pytest.mark.parametrize("name", OPTION_NAMES)
+def test_every_option_is_put_into_words(name):
+    assert "option" not in wording.in_words(f"Give the {name} option.")
+    if "_" in name:
+        flag = name.replace("_", "-")
+        assert not re.search(f"{name}|{flag}", wording.in_words(f"Give `{name}`, {name} or --{flag}."))

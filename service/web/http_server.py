@@ -168,7 +168,9 @@ def _environ(start_line: Any, headers: HTTPHeaders, client: str) -> dict[str, An
     """`keep_encoded_slashes` makes PATH_INFO from RAW_URI."""
     # WSGI would take X_Forwarded_For, which a proxy passes on unchecked, for X-Forwarded-For.
     named = {name.upper().replace("-", "_"): value for name, value in headers.items() if "_" not in name}
-    content = {name: named.pop(name) for name in ("CONTENT_TYPE", "CONTENT_LENGTH") if name in named}
+    content: dict[str, str] = {
+        name: named.pop(name) for name in ("CONTENT_TYPE", "CONTENT_LENGTH") if name in named
+    }
     return {
         **content,
         **{f"HTTP_{name}": value for name, value in named.items()},

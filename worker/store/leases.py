@@ -9,18 +9,18 @@ from datetime import datetime, timedelta
 from typing import Protocol, TypeVar
 
 from sqlalchemy import Select
-from sqlalchemy.orm import Mapped
 
 from worker.store.columns import new_id, now
 from worker.store.database import Session, Store
 
 
 class Leased(Protocol):
-    id: Mapped[str]
-    lease: Mapped[str | None]
+    id: str
+    lease: str | None
 
 
 Row = TypeVar("Row", bound=Leased)
+Due = TypeVar("Due")
 
 
 class LeaseLostError(Exception):
@@ -47,8 +47,8 @@ def lock_if_held(session: Session, claimed: Row) -> Row:
 
 
 def claim_each_due(
-    store: Store, next_due: Callable[[datetime], Select[Row]], claim: Callable[[Row, datetime], None]
-) -> Iterator[Row]:
+    store: Store, next_due: Callable[[datetime], Select[Due]], claim: Callable[[Due, datetime], None]
+) -> Iterator[Due]:
     """Due rows, one after another. `claim` takes the lease."""
     while True:
         with store.reading() as session:  # an idle service must not take SQLite's one write lock

@@ -74,7 +74,7 @@ def _real_and_simulated(
     peer = review_set.peer
     shuffled_author = rng.permutation(len(review_set.authors))[peer.author]
     order = np.lexsort((rng.random(len(peer)), shuffled_author))
-    scored = ~np.isnan(peer.scores[:, criteria]).all(axis=1)
+    scored = np.asarray(~np.isnan(peer.scores[:, criteria]).all(axis=1))
     reviews = order[scored[order]][: MOST_SCORES // len(criteria)]
     # A hidden reviewer is a new person each time.
     reviewer = np.where(peer.reviewer[reviews] == HIDDEN, -1 - reviews, peer.reviewer[reviews])

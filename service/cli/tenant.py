@@ -262,8 +262,8 @@ def _transaction(tenant_id: str) -> Iterator[Session]:
 def _changing_settings(tenant_id: str) -> Iterator[Session]:
     with _transaction(tenant_id) as session:
         yield session
-        tenant = tenants.get_tenant(session, tenant_id)
-    _print(TenantSchema().dump(tenant_view(tenant)))
+        settings = TenantSchema().dump(tenant_view(tenants.get_tenant(session, tenant_id)))
+    _print(settings)
 
 
 def _checked(schema: Schema, flags: dict[str, Any]) -> Any:

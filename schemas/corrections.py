@@ -159,7 +159,7 @@ def apply_corrections(review_set: ReviewSet, corrections: Corrections) -> Review
     """Passes over students and reviews that this export lacks. Raises if too little is left to fit."""
     review_set, corrections = _joined(review_set, corrections)
     if corrections.excluded_reviews:
-        review_set = _exclude(review_set, set(corrections.excluded_reviews))
+        review_set = _exclude(review_set, corrections.excluded_reviews)
     if corrections.instructor_grades or corrections.instructor_scale or corrections.overrides:
         review_set = _regrade(review_set, corrections)
     require_fittable(review_set)
@@ -168,9 +168,10 @@ def apply_corrections(review_set: ReviewSet, corrections: Corrections) -> Review
 
 def unmatched_exclusions(review_set: ReviewSet, excluded: Sequence[ExcludedReview]) -> list[int]:
     """The places in `excluded` of those that match no review."""
-    known = set[ExcludedReview]()
-    for part in (review_set.peer, review_set.own, review_set.rankings) if excluded else ():
-        known.update(*_descriptions(part, review_set))
+    parts = _parts(review_set) if excluded else ()
+    known = {
+        item for part in parts for items in _matches(part, review_set, excluded).values() for item in items
+    }
     return [place for place, item in enumerate(excluded) if item not in known]
 
 
@@ -200,26 +201,37 @@ def _joined(review_set: ReviewSet, corrections: Corrections) -> tuple[ReviewSet,
     )
 
 
-def _descriptions(part: Reviews | Rankings, review_set: ReviewSet) -> list[set[ExcludedReview]]:
-    """For each review or place, every exclusion that would match it."""
-    reviewers = (*review_set.reviewers, None)  # HIDDEN is the last
-    return [
-        {
+def _parts(review_set: ReviewSet) -> tuple[Reviews | Rankings, ...]:
+    return review_set.peer, review_set.own, review_set.rankings
+
+
+def _matches(
+    part: Reviews | Rankings, review_set: ReviewSet, excluded: Sequence[ExcludedReview]
+) -> dict[int, set[ExcludedReview]]:
+    """For each review or place that some of `excluded` match, those that do."""
+    wanted, reviewers = set(excluded), (*review_set.reviewers, None)  # HIDDEN is the last
+    by, labels = ({getattr(item, name) for item in wanted} - {None} for name in ("reviewer", "review"))
+    is_named = np.array([id_ in by for id_ in reviewers])[part.reviewer]
+    is_named |= np.fromiter(map(labels.__contains__, part.label), bool, len(part))
+    found = {
+        index: wanted
+        & {
             ExcludedReview(author, reviewer, review)
-            for author in (None, review_set.authors[author_index])
-            for reviewer in {None, reviewers[reviewer_index]}
-            for review in {None, label or None}
+            for author in (None, review_set.authors[part.author[index]])
+            for reviewer in (None, reviewers[part.reviewer[index]])
+            for review in (None, part.label[index] or None)
             if reviewer or review
         }
-        for author_index, reviewer_index, label in zip(part.author, part.reviewer, part.label, strict=True)
-    ]
+        for index in np.flatnonzero(is_named).tolist()
+    }
+    return {index: items for index, items in found.items() if items}
 
 
-def _exclude(review_set: ReviewSet, excluded: set[ExcludedReview]) -> ReviewSet:
+def _exclude(review_set: ReviewSet, excluded: Sequence[ExcludedReview]) -> ReviewSet:
     def kept(part: Reviews | Rankings) -> Mask:
-        return np.array([excluded.isdisjoint(ways) for ways in _descriptions(part, review_set)], bool)
+        return ~np.isin(np.arange(len(part)), list(_matches(part, review_set, excluded)))
 
-    parts: tuple[Reviews | Rankings, ...] = (review_set.peer, review_set.own, review_set.rankings)
+    parts = _parts(review_set)
     peer, own, places = map(kept, parts)
     dropped = [
         (part.author[~mask], part.reviewer[~mask])

@@ -54,7 +54,7 @@ def read_entries(table: Table, log: ReadingLog) -> Entries:
     criteria, (criterion,), _, _ = unify(table, ("criterion",), always=True)
     labels, (label,), _, _ = unify(table, ("review",))
     is_nobody = np.array(
-        [id_.lower() == "anonymous" or (not id_.isalpha() and is_missing(id_)) for id_ in people]
+        [id_.lower() == "anonymous" or (not id_.isalnum() and is_missing(id_)) for id_ in people]
     )
     entries = Entries(
         people,

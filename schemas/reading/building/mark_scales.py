@@ -41,13 +41,7 @@ def infer_basis(ids: Sequence[str], marks: Floats, review_set: ReviewSet) -> Bas
     total = rubric_scale(review_set)
     telling, share = _evidence(ids, marks, review_set)
     fitting = [total] if total and _fits(telling, total, share, may_be_penalties=True) else []
-    # Marks that stay within 50 are as likely to be out of 50.
-    if (
-        not (total and total.high == PERCENT.high)
-        and len(telling)
-        and _usual_best(telling) > 50
-        and _fits(telling, PERCENT, share)
-    ):
+    if _may_be_percentages(telling, total) and _fits(telling, PERCENT, share):
         fitting.append(PERCENT)
     if len(fitting) > 1:  # then one is plain only if the other is far from what peers gave
         fitting = [scale for scale in fitting if abs(np.median(telling) / scale.high - share) <= _WIDE_GAP]
@@ -71,6 +65,14 @@ def _evidence(ids: Sequence[str], marks: Floats, review_set: ReviewSet) -> tuple
     possible = float((~np.isnan(scores) @ (review_set.weights * review_set.highs)).sum())
     share = float(np.nansum(scores * review_set.weights)) / possible if possible > 0 else _USUAL_SHARE
     return marks[marks > 0], share
+
+
+def _may_be_percentages(marks: Floats, total: Scale | None) -> bool:
+    """Not if they stay within 50, nor if several seem to be totals of a short rubric."""
+    if not len(marks) or (total and total.high == PERCENT.high):
+        return False
+    like_totals = int((marks <= total.high).sum()) if total and 3 * total.high <= PERCENT.high else 0
+    return _usual_best(marks) > PERCENT.high / 2 and like_totals <= max(1, len(marks) / 4)
 
 
 def _usual_best(marks: Floats) -> float:
@@ -163,13 +165,11 @@ def _findings(
         telling, share = _evidence(list(used), np.array(list(used.values())), review_set)
         message = f"The instructor's marks were read as out of {scale.high:g}"
         action = "If that is wrong, say what they are out of."
-        if (
-            len(telling) >= _A_BATCH
-            and len(review_set.peer)
-            and telling.mean() / scale.high < share - _WIDE_GAP
-        ):
+        if len(telling) and len(review_set.peer) and telling.mean() / scale.high < share - _WIDE_GAP:
             gap = f", so they average {telling.mean() / scale.high:.0%} where peers gave {share:.0%}."
-            findings.append(Finding(FAR, "action", message + gap, action))
+            findings.append(
+                Finding(FAR, "action" if len(telling) >= _A_BATCH else "warning", message + gap, action)
+            )
         if basis.scale:
             findings.append(Finding(INFERRED, "info", f"{message}.", action))
     return findings

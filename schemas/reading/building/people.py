@@ -36,8 +36,9 @@ class Cohort:
 def with_staff_roles(entries: Entries, log: ReadingLog) -> Entries:
     """The roles that need no roster."""
     author, reviewer, role = entries.author, entries.reviewer, entries.role.copy()
-    is_staff_name = np.array([bool(_STAFF_NAME.fullmatch(folded(id_))) for id_ in entries.people])
-    is_staff_name[author] = False
+    is_staff_name = np.bincount(author, minlength=len(entries.people)) == 0
+    for place in np.flatnonzero(is_staff_name).tolist():
+        is_staff_name[place] = bool(_STAFF_NAME.fullmatch(folded(entries.people[place])))
     if (by_staff := (role == UNSTATED) & is_staff_name[reviewer]).any():
         role[by_staff] = INSTRUCTOR
         log.note(

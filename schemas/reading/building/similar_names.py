@@ -19,6 +19,7 @@ CODE = "similar_names"
 _MOST_CANDIDATES = 5
 _SHORTEST_MISTYPED = 4  # letters: 'Bo' and 'Jo' are two names
 _LONGEST_NAME = 60
+_DIGIT, _WORD = re.compile(r"\d"), re.compile(r"[^\W_]+")
 
 Words = tuple[str, ...]
 
@@ -71,10 +72,18 @@ def _questions(
 def _doubts(review_set: ReviewSet) -> dict[str, list[str]]:
     """Each doubtful id, with those it may mean."""
     names = {person.id: person.name or person.id for person in review_set.roster}
-    ids = sorted({*review_set.authors, *review_set.reviewers})
-    spelled = {id_: found for id_ in ids if (found := _words(names.get(id_, id_)))}
-    if not (pairs := list(_near_pairs(spelled))):
+    suspects = {id_: found for id_ in _seldom_used(review_set, names) if (found := _words(id_))}
+    if not suspects:
         return {}
+    # Only names that share a word with a suspect can be near it; a lone word may be two run together.
+    lone = [name[0] for name in suspects.values() if len(name) == 1]
+    shared = {word for name in suspects.values() for word in name}
+    shared.update(word[:end] for word in lone for end in range(1, len(word)))
+    every = (
+        (id_, _words(names.get(id_, id_))) for id_ in sorted({*review_set.authors, *review_set.reviewers})
+    )
+    spelled = {id_: name for id_, name in every if not shared.isdisjoint(name) or (lone and len(name) == 1)}
+    pairs = list(_near_pairs(spelled))
     received, given = _links(review_set, {id_ for pair in pairs for id_ in pair})
     doubts = defaultdict(list)
     for one, other in pairs:
@@ -87,7 +96,7 @@ def _doubts(review_set: ReviewSet) -> dict[str, list[str]]:
         typed, meant = sorted(uses, key=lambda id_: (id_ in names, uses[id_], len(spelled[id_]), id_))
         share_a_side = (received[typed] and received[meant]) or (given[typed] and given[meant])
         is_rare = 2 * uses[typed] <= uses[meant] or not share_a_side
-        if typed not in names and (is_rare or meant in names or spelled[typed] == spelled[meant]):
+        if typed in suspects and (is_rare or meant in names or spelled[typed] == spelled[meant]):
             doubts[typed].append(meant)
     return {
         typed: sorted(usual)[:_MOST_CANDIDATES]
@@ -96,14 +105,32 @@ def _doubts(review_set: ReviewSet) -> dict[str, list[str]]:
     }
 
 
+def _seldom_used(review_set: ReviewSet, listed: Mapping[str, str]) -> list[str]:
+    """Ids that a roster lacks; without one, those that only review, are only reviewed, or are rare."""
+    uses = Counter[str]()
+    for ids, side in ((review_set.authors, "author"), (review_set.reviewers, "reviewer")):
+        index = np.concatenate([getattr(part, side) for part in (review_set.peer, review_set.rankings)])
+        counts = np.bincount(index[index != HIDDEN], minlength=len(ids)).tolist()
+        uses.update(dict(zip(ids, counts, strict=True)))
+    both = set(review_set.authors) & set(review_set.reviewers)
+    few = np.quantile(list(uses.values()) or [0], 0.9) / 2
+    return [
+        id_
+        for id_, count in uses.items()
+        if id_ not in listed and (listed or count <= few or id_ not in both)
+    ]
+
+
 def _words(name: str) -> Words:
-    """Sorted, and without accents. None for an id with digits, where one character does tell people apart."""
-    if len(name) > _LONGEST_NAME or re.search(r"\d", name):
+    """Sorted, and without accents. Empty for an id with digits, where one character does tell people apart."""
+    if len(name) > _LONGEST_NAME or _DIGIT.search(name):
         return ()
-    letters = "".join(c for c in unicodedata.normalize("NFKD", folded(name)) if not unicodedata.combining(c))
+    letters = folded(name)
+    if not letters.isascii():
+        letters = "".join(c for c in unicodedata.normalize("NFKD", letters) if not unicodedata.combining(c))
     if "@" in letters:
         return (letters,)
-    return tuple(sorted(re.findall(r"[^\W_]+", letters.replace("'", ""))))
+    return tuple(sorted(_WORD.findall(letters.replace("'", ""))))
 
 
 def _near_pairs(spelled: dict[str, Words]) -> Iterator[tuple[str, str]]:

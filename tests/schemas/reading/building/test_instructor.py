@@ -52,6 +52,7 @@ TRIPLED = [{"id": "x", "weight": 3}, {"id": "y", "weight": 3}]
     [
         ((17, 9, 14), {}, 20),
         ((17,), {}, 20),
+        ((7, 8, 85, 90), {}, 100),
         ((7, 9, 8), {"rubric": TRIPLED}, 10),
         ((41, 48, 35), {}, 50),
         ((130, 145, 110), {}, 150),
@@ -59,7 +60,7 @@ TRIPLED = [{"id": "x", "weight": 3}, {"id": "y", "weight": 3}]
     ],
 )
 def test_marks_that_plainly_fit_no_scale_are_held_until_it_is_stated(marks, options, top):
-    content = CLASS + staff(*(f"{id_} t _ {mark}" for id_, mark in zip("abc", marks, strict=False)))
+    content = CLASS + staff(*(f"{id_} t _ {mark}" for id_, mark in zip("abcd", marks, strict=False)))
     asking = read(content, **options)
     [question] = asking.questions
     assert (grades(asking), tuple(asking.held_marks.values())) == ({}, marks)

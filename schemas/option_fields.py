@@ -251,11 +251,15 @@ class _Pairs(fields.Dict):
         limits.enforce(len(value), limits.MAX_STUDENTS, "pairs in an option", "Shorten the list.")
         return {IdField().deserialize(key): held for key, held in value.items()}
 
+    def _split(self, piece: str) -> list[str]:
+        """The text between two equals signs, as a value and the next key."""
+        return self._separator.split(piece, maxsplit=1)
+
     def _from_text(self, text: str) -> dict[str, str] | None:
         key, *rest = text.split("=")
         found: dict[str, str] = {}
         for position, piece in enumerate(rest, 1):
-            parts = [piece, ""] if position == len(rest) else self._separator.split(piece, maxsplit=1)
+            parts = [piece, ""] if position == len(rest) else self._split(piece)
             if len(parts) < 2 or clean(key) in found:
                 return None
             found[clean(key)], key = parts
@@ -304,7 +308,12 @@ class JoinedNamesField(_Pairs):
     """{a name as typed: whom it means}. A name that means itself is a student of their own."""
 
     example = "Ada=Ada Ash;Bo Brich=Bo Birch"
-    _separator = re.compile(r"[;|\n]")  # names hold commas
+    _separator = re.compile(r"[;|\n]")
+
+    def _split(self, piece: str) -> list[str]:
+        """Names hold commas, so one separates only where nothing else can."""
+        parts = super()._split(piece)
+        return piece.split(",") if len(parts) == 1 and piece.count(",") == 1 else parts
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
         return {

@@ -57,3 +57,15 @@ def test_a_column_mapping_works_in_either_direction():
 def test_a_bad_option_is_named(name, value):
     with pytest.raises(InputError, match=f"The option '{name}"):
         load_options({name: value})
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("A=B,C=D", {"A": "B", "C": "D"}), ("A=Lee, Ann;Ash, Ada=D", {"A": "Lee, Ann", "Ash, Ada": "D"})],
+)
+def test_joined_names_may_hold_commas(text, expected):
+    assert load_options({"joined_names": text}).joined_names == expected
+
+
+def test_a_column_named_twice_keeps_both_headers():
+    assert load_options({"columns": "criteria=A,criteria=B"}).columns == {"criteria": ("A", "B")}

@@ -120,7 +120,7 @@ def _who_is_who(
     if format_name in _TYPED_FORMATS or options.numbering:
         numbered = tell_numberings_apart(entries, exported + given, table.headers, options.numbering, log)
         entries, exported, given = numbered.entries, numbered.roster(exported), numbered.roster(given)
-    return match_roster(entries, exported, given)
+    return match_roster(entries, exported, given, format_name == "forms")
 
 
 def _choose_model(entries: Entries, options: Options, log: ReadingLog) -> str:

@@ -15,14 +15,14 @@ from schemas.reading.table import Table
 from schemas.review_set import ReviewSet
 
 _CONTRADICTIONS = "conflicting_duplicates"
-_REPLACED = ("repeated_rows", "replaced_responses")
+_NO_LOSS = ("repeated_rows", "replaced_responses", "calibration_unusable")
 _TELLS_APART = {"criterion": "criteria", "round": "drafts", "assignment": "assignments"}
 
 
 def require_most_scores_used(review_set: ReviewSet, table: Table, options: Options, log: ReadingLog) -> None:
     lost = Counter[str]()
     for item in log.set_aside:
-        lost[item["code"]] += item["count"] * (item["code"] not in _REPLACED)
+        lost[item["code"]] += item["count"] * (item["code"] not in _NO_LOSS)
     used = len(review_set.rankings) + sum(
         int((~np.isnan(part.scores)).sum()) for part in (review_set.peer, review_set.own)
     )

@@ -15,7 +15,7 @@ Matches = dict[str, int]  # an id of the export -> its place in the roster
 
 
 def match_roster(
-    entries: Entries, exported: Iterable[Person], given: tuple[Person, ...]
+    entries: Entries, exported: Iterable[Person], given: tuple[Person, ...], is_form: bool
 ) -> tuple[Entries, list[Person]]:
     """The given roster over the export's own, and the entries with one id for each of its people."""
     roster = {person.id: person for person in exported}
@@ -37,7 +37,8 @@ def match_roster(
     spelled: dict[int, str] = {}
     for id_, place in matches.items():
         spelled.setdefault(place, id_)
-    if author_column and reviewer_column and author_column != reviewer_column:
+    # What people type into a form is no id, and two columns need one that they share.
+    if is_form or (author_column and reviewer_column and author_column != reviewer_column):
         spelled = {place: given[place].id for place in spelled}
     joins = {id_: spelled[place] for id_, place in matches.items() if id_ != spelled[place]}
 

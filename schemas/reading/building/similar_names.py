@@ -122,7 +122,7 @@ def _seldom_used(review_set: ReviewSet, listed: Mapping[str, str]) -> list[str]:
 
 
 def _words(name: str) -> Words:
-    """Sorted, and without accents. Empty for an id with digits, where one character does tell people apart."""
+    """Sorted, and without accents. Empty for an id with digits, where one character tells people apart."""
     if len(name) > _LONGEST_NAME or _DIGIT.search(name):
         return ()
     letters = folded(name)

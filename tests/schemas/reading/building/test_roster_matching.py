@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from schemas.review_set import Person
-from tests.schemas.reading_steps import CLASS, case, findings, read, refusal, scores
+from tests.schemas.reading_steps import CLASS, answered, case, findings, read, refusal, scores
 
 SWORD = (Path(__file__).parents[4] / "examples" / "sword.csv").read_text()
 CANVAS = case("reading/roster-canvas") + '"Student, Test",99,,3f9a0c,WR101,\n'
@@ -46,6 +46,15 @@ def test_whichever_column_fits_is_used(ids):
 def test_the_two_sides_may_use_different_columns():
     review_set = read(ring(("Ann Lee", "Bo Kim", "Cy Ng"), ("alee", "bkim", "cng")), roster=CANVAS)
     assert (review_set.authors == review_set.reviewers, len(review_set.own)) == (True, 3)
+
+
+def test_a_forms_people_get_the_rosters_ids_and_a_typo_is_put_beside_their_name():
+    roster = "id,name\n1,Ada Ash\n2,Bo Birch\n3,Cy Cole\n4,Di Dunn\n5,Ed Eng\n"
+    content = case("reading/typed-names")
+    asking = read(content, roster=roster)
+    assert [question.choices[0].label for question in asking.questions] == ["Ada Ash", "Bo Birch"]
+    joined = answered(content, asking.questions[0], "Join all", roster=roster)
+    assert (joined.authors, len(joined.peer), joined.questions) == (tuple("12345"), 20, ())
 
 
 def test_a_number_in_another_column_is_not_a_match():

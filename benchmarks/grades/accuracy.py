@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
+from benchmarks.grades.posteriors import consensus_of, fitter, parser_with_cache, print_table
 from benchmarks.grades.scoring import (
     OURS,
     UNCORRECTED,
@@ -19,7 +19,6 @@ from benchmarks.grades.scoring import (
 )
 from schemas.errors import InputError
 from schemas.reading.exports import read_export
-from worker.analysis.grades.consensus import find_consensus
 
 REVEALED = (0, 5, 10)
 _FEWEST_GRADES = 15
@@ -51,6 +50,14 @@ def graded_on_peers_scale(review_set):
     )
 
 
+def fitted_classes(folder: Path, fit):
+    """By data set: the review set and consensus of each assignment that can be scored."""
+    return {
+        name: [(review_set, consensus_of(review_set, fit(review_set))) for review_set in review_sets]
+        for name, review_sets in classes_in(folder, graded_on_peers_scale)
+    }
+
+
 def print_comparison(errors: dict, rng):
     """RMSE over the uncorrected mean's, by data set and as their geometric mean."""
 
@@ -77,8 +84,10 @@ def print_reading_list(fitted: dict, reveals: int, rng):
     """The whole gradebook's RMSE over the mean's, so a graded student counts with no error."""
     rows = []
     for name, classes in fitted.items():
-        mean, *ours = np.hstack([following_the_list(*each, reveals, rng) for each in classes]).mean(axis=1)
-        rows.append([name, *(f"{np.sqrt(each / mean):.2f}" for each in ours)])
+        squared = np.hstack([following_the_list(*each, reveals, rng) for each in classes]).mean(axis=1)
+        rows.append([name, *np.sqrt(squared[1:] / squared[0])])
+    rows.append(["geometric mean", *np.exp(np.log([row[1:] for row in rows]).mean(axis=0))])
+    rows = [[name, *(f"{each:.2f}" for each in ratios)] for name, *ratios in rows]
     print_table(["The instructor grades", "The reading list", "As many at random"], rows)
 
 
@@ -96,10 +105,7 @@ def main():
     parser.add_argument("--reveals", type=int, default=200)
     arguments = parser.parse_args()
     with fitter(arguments.cache) as fit:
-        fitted = {
-            name: [(review_set, find_consensus(review_set, fit(review_set))) for review_set in review_sets]
-            for name, review_sets in classes_in(arguments.folder, graded_on_peers_scale)
-        }
+        fitted = fitted_classes(arguments.folder, fit)
     if not fitted:
         parser.error("the folder holds no table that can be scored")
     rng, assignments = np.random.default_rng(0), {}

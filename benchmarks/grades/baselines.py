@@ -7,6 +7,7 @@ from worker.analysis.participation import peer_means
 
 _VANCOUVER_EPSILON = 1e-4
 _VANCOUVER_ROUNDS = 20
+_MOODLE_FORGIVENESS = 5  # its default
 
 
 def complete_totals(review_set: ReviewSet):
@@ -69,6 +70,48 @@ def vancouver(review_set: ReviewSet, *, debias=False, leave_one_out=False):
     return grades
 
 
+def pg1(review_set: ReviewSet, sweeps=400):
+    """Piech et al. (2013): total ~ N(worth + bias, 1 / reliability). Posterior means, by Gibbs sampling.
+
+    The paper leaves the priors to its user. On standardised totals, worth and bias are N(0, 1) and N(0, 1/2),
+    and reliability is Gamma(2, 1).
+    """
+    author, reviewer, total = complete_totals(review_set)
+    authors, rng = len(review_set.authors), np.random.default_rng(0)
+    scores = (total - total.mean()) / total.std()
+    done = np.bincount(reviewer)
+    bias, reliability, means = np.zeros(len(done)), np.ones(len(done)), []
+    for _ in range(sweeps):
+        precision = 1 + np.bincount(author, reliability[reviewer], authors)
+        means.append(
+            np.bincount(author, reliability[reviewer] * (scores - bias[reviewer]), authors) / precision
+        )
+        gaps = scores - rng.normal(means[-1], precision**-0.5)[author]
+        precision = 2 + done * reliability
+        bias = rng.normal(reliability * np.bincount(reviewer, gaps) / precision, precision**-0.5)
+        reliability = rng.gamma(
+            2 + done / 2, 1 / (1 + np.bincount(reviewer, (gaps - bias[reviewer]) ** 2) / 2)
+        )
+    grades = total.mean() + total.std() * np.mean(means[sweeps // 5 :], axis=0)
+    scale = review_set.total_scale
+    return np.where(np.bincount(author, minlength=authors) > 0, grades.clip(scale.low, scale.high), np.nan)
+
+
+def moodle_assessment_grades(review_set: ReviewSet):
+    """[review], from 0 to 100: Workshop's comparison with the best assessment. NaN if half-filled."""
+    peer = review_set.peer
+    percents = 100 * (peer.scores - review_set.lows) / (review_set.highs - review_set.lows)
+    complete, grades = ~np.isnan(percents).any(axis=1), np.full(len(peer), np.nan)
+    for author in np.unique(peer.author[complete]):
+        reviews = complete & (peer.author == author)
+        scores = percents[reviews]
+        unit = _MOODLE_FORGIVENESS * np.maximum(scores.var(axis=0), 0.01)
+        from_mean = (np.abs(scores - scores.mean(axis=0)) ** 3 / unit).mean(axis=1).round(4)
+        best = scores[from_mean == from_mean.min()]
+        grades[reviews] = 100 - (np.abs(scores[:, None] - best) ** 3 / unit).mean(axis=2).min(axis=1)
+    return grades.clip(0, 100)
+
+
 def baseline_grades(review_set: ReviewSet) -> dict:
     """Each method's grades [author]. Where a rule has nothing to go on, the mean stands in."""
     mean = peer_means(review_set)
@@ -76,6 +119,7 @@ def baseline_grades(review_set: ReviewSet) -> dict:
         "median": median_total(review_set),
         "median by criterion": review_set.weights @ criterion_medians(review_set),
         "Open edX": open_edx(review_set),
+        "PG1": pg1(review_set),
     }
     for debias in (False, True):
         for leave_one_out in (False, True):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.grades.accuracy import classes_in, is_rated
-from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
+from benchmarks.grades.posteriors import consensus_of, fitter, parser_with_cache, print_table
 from schemas.report.grading import FLAG_CODES
 from tests.simulation.review_sets import (
     NEAR_THE_TOP,
@@ -16,9 +16,9 @@ from tests.simulation.review_sets import (
     simulated_review_set,
     with_favour,
 )
-from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.ratings.self_bias import self_bias_part
-from worker.analysis.reviewers.flags import find_flags
+from worker.analysis.reviewers.flags import rating_flags
+from worker.analysis.reviewers.self_flags import inflated_self_ratings
 
 HONEST = {"Five criteria": {}, "Scores near the top": NEAR_THE_TOP, "One score, 0-10": SINGLE_SCORE}
 PLANTED = {"harsh": [0], "lenient": [1], "same_score": [2], "erratic": [3], "inflated_self_assessment": [4]}
@@ -27,8 +27,9 @@ PLANTED["mutual_favour"] = [5, 6]
 
 def flags_of(review_set, posterior):
     """A set of (reviewer, code)."""
-    self_bias_draws = self_bias_part(review_set, posterior)[1]
-    flags = find_flags(review_set, find_consensus(review_set, posterior), self_bias_draws)
+    self_bias, draws = self_bias_part(review_set, posterior)
+    flags = rating_flags(review_set, consensus_of(review_set, posterior))
+    flags += inflated_self_ratings(review_set, draws, self_bias.reviewers["self_bias"])
     return {(flag.reviewer, flag.code) for flag in flags}
 
 

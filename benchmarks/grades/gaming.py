@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
+from benchmarks.grades.posteriors import consensus_of, fitter, parser_with_cache, print_table
 from tests.simulation.review_sets import by, rescored, simulated_review_set, without
-from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.grades.marks import rating_grades
 from worker.analysis.participation import peer_means
 
@@ -27,7 +26,7 @@ def effects(honest, gamed, strategy_reviews, student, fit):
     def grades(review_set):
         return np.array(
             [
-                rating_grades(review_set, find_consensus(review_set, fit(review_set))).mean,
+                rating_grades(review_set, consensus_of(review_set, fit(review_set))).mean,
                 peer_means(review_set),
             ]
         )

@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.grades.accuracy import classes_in, is_rated
-from benchmarks.grades.posteriors import print_table
+from benchmarks.grades.posteriors import consensus_of, print_table
 from benchmarks.grades.scoring import revealing
 from stan_models.runtime.fit_process import FitProcess
-from worker.analysis.grades.consensus import find_consensus
-from worker.analysis.grades.marks import proficiency_grades, rating_grades
+from worker.analysis.grades.marks import graded, ranking_view, rating_grades
 from worker.analysis.participation import peer_means
 from worker.analysis.rankings import analyse_rankings
 from worker.analysis.ratings.fit import fit_ratings
@@ -29,8 +28,8 @@ def grader(review_set, sampler):
     """A function from the class, with some of its marks, to its grades."""
     if is_rated(review_set):
         posterior = fit_ratings(review_set, sampler)[0]
-        return partial(rating_grades, consensus=find_consensus(review_set, posterior))
-    return partial(proficiency_grades, draws=analyse_rankings(review_set, sampler)[2])
+        return partial(rating_grades, consensus=consensus_of(review_set, posterior))
+    return partial(graded, view=ranking_view(review_set, analyse_rankings(review_set, sampler)[2]))
 
 
 def squared_errors(review_set, grade, revealed, rng):
@@ -42,7 +41,12 @@ def squared_errors(review_set, grade, revealed, rng):
         ours = grade(revealing(review_set, shown))
         design = np.column_stack([np.ones(len(means)), means - means[shown].mean()])
         line = np.clip(design @ np.linalg.lstsq(design[shown], marks[shown])[0], scale.low, scale.high)
-        errors = [ours.mean - marks, ours.calibration.sd, line - marks, marks[shown].mean() - marks]
+        errors = [
+            ours.mean - marks,
+            ours.calibration.variance**0.5,
+            line - marks,
+            marks[shown].mean() - marks,
+        ]
         low, high = ours.interval
         yield np.vstack([np.square(errors), (low <= marks) & (marks <= high)])[:, hidden]
 

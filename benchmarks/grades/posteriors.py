@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from stan_models.runtime.fit_process import FitProcess
+from worker.analysis.grades.class_model import ClassModel
+from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.ratings.fit import fit_ratings
 
 
@@ -34,6 +36,10 @@ def fitter(cache: Path | None):
             return pickle.loads(path.read_bytes())
 
         yield fit
+
+
+def consensus_of(review_set, posterior):
+    return find_consensus(review_set, ClassModel.of(review_set, posterior))
 
 
 def print_table(header, rows):

@@ -71,6 +71,21 @@ def following_the_list(review_set: ReviewSet, consensus: Consensus, reveals: int
     return np.array([(mean - marks) ** 2, ours[0], np.mean(ours[1:], axis=0)])[:, scored]
 
 
+def headline(classes, reveals: int):
+    """One data set's RMSE over the peer mean's: with no marks, ten at random, and the reading list.
+
+    Then the share of hidden marks inside their intervals, with ten at random.
+    """
+    rng = np.random.default_rng(0)
+    none, ten = (
+        Errors.pooled([score(*each, revealed, reveals, rng, baselines=False) for each in classes])
+        for revealed in (0, 10)
+    )
+    mean, listed, _ = np.hstack([following_the_list(*each, 1, rng) for each in classes]).mean(axis=1)
+    ratios = [errors.rmse(OURS) / errors.rmse(UNCORRECTED) for errors in (none, ten)]
+    return np.array([*ratios, np.sqrt(listed / mean), ten.covered.mean()])
+
+
 def with_hindsight(review_set: ReviewSet, consensus: Consensus):
     """Squared errors [2, student]: the mean's, and the best line's from our worths to all the marks."""
     values = np.array([review_set.instructor_grades, peer_means(review_set), consensus.worth])
@@ -78,18 +93,20 @@ def with_hindsight(review_set: ReviewSet, consensus: Consensus):
     return (np.array([mean, np.polyval(np.polyfit(worth, marks, 1), worth)]) - marks) ** 2
 
 
-def score(review_set: ReviewSet, consensus: Consensus, revealed: int, reveals: int, rng) -> Errors:
+def score(
+    review_set: ReviewSet, consensus: Consensus, revealed: int, reveals: int, rng, baselines=True
+) -> Errors:
     """The baselines add the mean gap on the revealed grades, and stay inside the scale."""
     marks, scale = review_set.instructor_grades, review_set.total_scale
-    baselines = baseline_grades(review_set)
-    scored = np.flatnonzero(~np.isnan(marks + baselines["mean"]))
+    others = baseline_grades(review_set) if baselines else {"mean": peer_means(review_set)}
+    scored = np.flatnonzero(~np.isnan(marks + others["mean"]))
     sums, times = 0, np.zeros(len(marks))
     for _ in range(reveals if revealed else 1):
         shown = rng.permutation(scored)[:revealed]
         is_shown = np.isin(np.arange(len(marks)), shown)
         ours = rating_grades(revealing(review_set, shown), consensus)
-        grades = {OURS: ours.mean, UNCORRECTED: baselines["mean"]}
-        for name, values in baselines.items():
+        grades = {OURS: ours.mean, UNCORRECTED: others["mean"]}
+        for name, values in others.items():
             offset = np.mean((marks - values)[shown]) if revealed else 0
             grades[name] = np.clip(values + offset, scale.low, scale.high)
         low, high = ours.interval

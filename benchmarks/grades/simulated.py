@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.grades.posteriors import fitter, parser_with_cache, print_table
+from benchmarks.grades.posteriors import consensus_of, fitter, parser_with_cache, print_table
 from benchmarks.grades.scoring import OURS, UNCORRECTED, Errors, rmse_ratios, score, with_interval
 from tests.simulation.review_sets import (
     NEAR_THE_TOP,
@@ -12,7 +12,6 @@ from tests.simulation.review_sets import (
     simulated_review_set,
     without,
 )
-from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.participation import peer_means
 
 
@@ -61,7 +60,7 @@ def print_random_reviewers(classes, fit):
     for seed in range(classes):
         review_set, simulated = simulated_review_set(seed=seed, random_reviewers=0.15)
         honest = without(review_set, by(review_set, np.flatnonzero(simulated.random_reviewer)))
-        ours = [find_consensus(each, fit(review_set)).worth for each in (review_set, honest)]
+        ours = [consensus_of(each, fit(review_set)).worth for each in (review_set, honest)]
         truths = [simulated.proficiency.sum(axis=1), review_set.instructor_grades]
         gaps.append(np.array([peer_means(review_set), *ours]) - np.array(truths)[:, None])
     rows, rng = [], np.random.default_rng(0)
@@ -79,7 +78,7 @@ def main():
     with fitter(arguments.cache) as fit:
         for name, scenario in SCENARIOS.items():
             classes = [
-                (each, find_consensus(each, fit(each))) for each in map(scenario, range(arguments.classes))
+                (each, consensus_of(each, fit(each))) for each in map(scenario, range(arguments.classes))
             ]
             rows.append([name])
             for revealed in (0, 10):

@@ -59,7 +59,7 @@ class GradingSchema(Schema):
     intercept = number(
         "A grade is `intercept` + `slope` times its value before calibration, within the scale."
     )
-    slope = number("Always positive, so calibration keeps the order.")
+    slope = number("Positive, so calibration keeps the order. Both are null for rankings.")
     marks_set_aside = texts("The students whose mark stands for them and calibrates nothing.")
     read_first = many(ReadingSchema, "What the instructor should read; empty once more would gain little.")
     gradebook_error = number(
@@ -93,8 +93,10 @@ class ReviewerCalibrationSchema(Schema):
 
 
 class ReviewerQualityFields(Schema):
-    consistency = EstimateField("From 0 to 1: how closely their scores follow the work, leniency aside.")
-    review_quality = EstimateField("From 0 to 1: how close their scores are to the work's worth.")
+    consistency = EstimateField("From 0 to 1: the squared correlation of their totals with the works' worth.")
+    review_quality = EstimateField(
+        "From 0 to 1: how close their totals are to the marks, or to the other reviews."
+    )
     helpfulness = number("The mean of the authors' ratings of their reviews.")
     calibration = one(ReviewerCalibrationSchema, "Their ratings of sample texts, if they gave any.")
     one_score = boolean("Whether all their reviews give the same scores; null with fewer than three.")

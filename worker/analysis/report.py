@@ -1,6 +1,6 @@
 """From a review set to its report: the one function that the command line and the worker both call."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -23,19 +23,25 @@ from schemas.report.questions import QuestionSchema
 from schemas.report.validation import invalid_fields
 from schemas.review_set import Floats, ReviewSet, Scale
 from stan_models.runtime.sampler import Sampler
+from worker.analysis.draws import Draws
 from worker.analysis.estimates import estimates, rank_draws
 from worker.analysis.final_grades import with_final_grades
 from worker.analysis.goldin import analyse_goldin
-from worker.analysis.grades import calibrated_grades_part, rating_grades_part
-from worker.analysis.grades.consensus import find_consensus
+from worker.analysis.grades import ranking_grades_part, rating_grades_part
+from worker.analysis.grades.class_model import ClassModel
+from worker.analysis.grades.consensus import Consensus, find_consensus
+from worker.analysis.grades.marks import rating_grades
 from worker.analysis.participation import participation_part, reviews_received
 from worker.analysis.parts import Columns, ReportPart, merge
 from worker.analysis.rankings import analyse_rankings
 from worker.analysis.ratings.fit import fit_ratings
 from worker.analysis.ratings.fit_check import fit_check_part
-from worker.analysis.ratings.people import people_part
+from worker.analysis.ratings.people import centre_on_grades, class_part
+from worker.analysis.ratings.posterior import RatingPosterior
 from worker.analysis.ratings.self_bias import self_bias_part
-from worker.analysis.reviewers import reviewer_quality_part
+from worker.analysis.reviewers import flags_part, reviewer_quality_part
+from worker.analysis.reviewers.flags import rating_flags
+from worker.analysis.reviewers.self_flags import inflated_self_ranks, inflated_self_ratings
 from worker.analysis.rubric import rubric_part
 from worker.analysis.teams import with_contributions
 
@@ -44,6 +50,11 @@ SUMMARISING = "summarising"
 
 def analyse(review_set: ReviewSet, sampler: Sampler) -> Report:
     """Raises FitError if the sampler fails or runs out of time."""
+    return analyse_with_draws(review_set, sampler)[0]
+
+
+def analyse_with_draws(review_set: ReviewSet, sampler: Sampler) -> tuple[Report, dict[str, Draws]]:
+    """The report, and the draws that it summarises, by name."""
     # The matrices are small: more threads only compete with the chains, and make sums depend on the cores.
     with threadpool_limits(1):
         if review_set.model in RANKING_MODELS:
@@ -58,22 +69,34 @@ def analyse(review_set: ReviewSet, sampler: Sampler) -> Report:
     )
     if errors := list(invalid_fields(ReportSchema(), [report])):
         raise ValueError(f"The report breaks its own schema in: {', '.join(errors)}.")
-    return report
+    return report, modelled.draws
 
 
 def _by_ratings(review_set: ReviewSet, sampler: Sampler) -> ReportPart:
     posterior, fit = fit_ratings(review_set, sampler)
     sampler.progress(SUMMARISING)
+    consensus = find_consensus(review_set, ClassModel.of(review_set, posterior))
+    common = _grades_reviewers_and_rubric(review_set, posterior, consensus)
+    people = centre_on_grades(review_set, posterior, consensus)
+    return merge(fit, common, people, _rank_part(review_set, posterior.total))
+
+
+def _grades_reviewers_and_rubric(
+    review_set: ReviewSet, posterior: RatingPosterior, consensus: Consensus, slopes: Floats | None = None
+) -> ReportPart:
+    grades = rating_grades(review_set, consensus)
     self_bias, self_bias_draws = self_bias_part(review_set, posterior)
-    consensus = find_consensus(review_set, posterior)
+    flags = [
+        *rating_flags(review_set, consensus),
+        *inflated_self_ratings(review_set, self_bias_draws, self_bias.reviewers["self_bias"]),
+    ]
     return merge(
-        fit,
-        _standing_part(review_set, posterior.total, review_set.total_scale),
-        people_part(review_set, posterior),
+        class_part(review_set, posterior, consensus),
         self_bias,
-        rating_grades_part(review_set, consensus),
-        reviewer_quality_part(review_set, consensus, posterior, self_bias_draws),
-        rubric_part(review_set, posterior),
+        rating_grades_part(review_set, consensus, grades),
+        reviewer_quality_part(review_set, consensus, grades),
+        flags_part(review_set, flags),
+        rubric_part(review_set, posterior, slopes),
         fit_check_part(review_set, posterior),
     )
 
@@ -84,7 +107,8 @@ def _by_rankings(review_set: ReviewSet, sampler: Sampler) -> ReportPart:
     return merge(
         ranking,
         _standing_part(review_set, proficiency, None),
-        calibrated_grades_part(review_set, without_self_ranks),
+        ranking_grades_part(review_set, without_self_ranks),
+        flags_part(review_set, inflated_self_ranks(review_set)),
     )
 
 
@@ -93,21 +117,33 @@ def _by_goldin(review_set: ReviewSet, sampler: Sampler) -> ReportPart:
 
     So reviewers, rubric and grades still come from the rating model.
     """
-    ratings = _by_ratings(review_set, sampler)
+    posterior, rating_fit = fit_ratings(review_set, sampler)
     goldin, proficiency = analyse_goldin(review_set, sampler)
-    part = merge(ratings, goldin, _standing_part(review_set, proficiency, review_set.total_scale))
-    part.sections["fit"]["converged"] &= ratings.sections["fit"]["converged"]
+    sampler.progress(SUMMARISING)
+    consensus = find_consensus(review_set, ClassModel.of(review_set, posterior))
+    slope = goldin.draws.get("slope")
+    slopes = slope.values if slope and slope.dimensions else None
+    common = replace(_grades_reviewers_and_rubric(review_set, posterior, consensus, slopes), draws={})
+    part = merge(common, goldin, _standing_part(review_set, proficiency, review_set.total_scale))
+    # Where no score varies, the paper's models are not fitted at all.
+    fit = part.sections.setdefault("fit", rating_fit.sections["fit"])
+    if fit["converged"] and not rating_fit.sections["fit"]["converged"]:
+        fit["converged"] = False
+        return merge(ReportPart(findings=rating_fit.findings), part)
     return part
 
 
 def _standing_part(review_set: ReviewSet, proficiency: Floats, scale: Scale | None) -> ReportPart:
+    summary = estimates(proficiency, reviews_received(review_set) > 0, within=scale)
+    return merge(ReportPart(students={"proficiency": summary}), _rank_part(review_set, proficiency))
+
+
+def _rank_part(review_set: ReviewSet, proficiency: Floats) -> ReportPart:
     reviewed = reviews_received(review_set) > 0
     separable = bool(proficiency[0, reviewed].min() < proficiency[0, reviewed].max())
     return ReportPart(
-        students={
-            "proficiency": estimates(proficiency, reviewed, within=scale),
-            "rank": estimates(rank_draws(proficiency, reviewed & separable)),
-        }
+        students={"rank": estimates(rank_draws(proficiency, reviewed & separable))},
+        draws={"proficiency": Draws(proficiency, ("student",))},
     )
 
 

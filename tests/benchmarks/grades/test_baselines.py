@@ -1,9 +1,17 @@
 import numpy as np
 import pytest
 
-from benchmarks.grades.baselines import baseline_grades, complete_totals, vancouver
+from benchmarks.grades.baselines import (
+    baseline_grades,
+    complete_totals,
+    moodle_assessment_grades,
+    pg1,
+    vancouver,
+)
+from schemas.options import load_options
 from schemas.reading.exports import read_rows
 from tests.simulation.review_sets import simulated_review_set
+from worker.analysis.participation import peer_means
 
 
 def test_open_edx_rounds_the_median_up():
@@ -27,3 +35,16 @@ def test_vancouver_equals_its_description_on_a_dense_matrix(debias):
         bias = debias * np.average(given - worth, axis=1, weights=weights, keepdims=True)
         variance = np.average((given - bias - worth) ** 2, axis=1, weights=weights, keepdims=True)
     np.testing.assert_allclose(vancouver(review_set, debias=debias), worth, atol=1e-5)
+
+
+def test_moodles_grade_for_assessment_equals_the_worked_example():
+    rows = [{"author": a, "reviewer": f"r{score}", "score": score} for a in "abc" for score in (50, 60, 90)]
+    grades = moodle_assessment_grades(read_rows(rows, load_options({"scale": "0:100"})).review_sets[0])
+    np.testing.assert_allclose(grades[:3], [99.31, 100, 81.31], atol=0.01)
+
+
+def test_pg1_takes_out_the_leniency_that_its_model_describes():
+    review_set, truth = simulated_review_set(100, leniency_sd=0.8)
+    errors = np.array([pg1(review_set), peer_means(review_set)]) - truth.proficiency.sum(axis=1)
+    ours, plain = np.sqrt(np.nanmean(errors**2, axis=1))
+    assert ours < 0.8 * plain

@@ -7,123 +7,150 @@ import numpy as np
 from schemas.findings import Finding, count_of
 from schemas.review_set import Floats, ReviewSet
 from worker.analysis.estimates import DECIMALS
-from worker.analysis.grades.consensus import Consensus
+from worker.analysis.grades.calibration import SAME_SCALE
+from worker.analysis.grades.consensus import PULL, Consensus
 from worker.analysis.grades.explanation import explain
-from worker.analysis.grades.intervals import between, normal_estimate
-from worker.analysis.grades.marks import Grades, proficiency_grades, rating_grades
-from worker.analysis.grades.reading import Reading, choose_readings, spanning
+from worker.analysis.grades.intervals import between, normal_estimates
+from worker.analysis.grades.marks import Grades, graded, ranking_view
+from worker.analysis.grades.reading import Reading, choose_readings, gradebook_error
 from worker.analysis.parts import ReportPart
 
 _ENOUGH_TO_COMPARE = 10  # marks
 _WEAK_CORRELATION = 0.2
 
 
-def rating_grades_part(review_set: ReviewSet, consensus: Consensus) -> ReportPart:
-    grades = rating_grades(review_set, consensus)
+def rating_grades_part(review_set: ReviewSet, consensus: Consensus, grades: Grades) -> ReportPart:
+    view, calibration = grades.view, grades.calibration
+    arithmetic = {
+        "class_mean": round(consensus.model.mean, DECIMALS),
+        "pull": PULL,
+        "intercept": round(calibration.intercept + calibration.slope * view.intercept, DECIMALS) + 0.0,
+        "slope": float(f"{calibration.slope * view.slope:.7g}"),
+    }
     readings = choose_readings(review_set, grades, consensus)
-    return _part(review_set, grades, readings, explain(review_set, consensus, grades))
+    return _part(review_set, grades, readings, arithmetic, explain(review_set, consensus, grades))
 
 
-def calibrated_grades_part(review_set: ReviewSet, proficiency_draws: Floats) -> ReportPart:
-    """For the ranking models. The draws [draw, author] owe nothing to self ranks."""
-    grades = proficiency_grades(review_set, proficiency_draws)
-    unexplained = [None] * len(review_set.authors)
-    if grades:
-        return _part(review_set, grades, choose_readings(review_set, grades, None), unexplained)
-    marks = review_set.instructor_grades
+def ranking_grades_part(review_set: ReviewSet, proficiency_draws: Floats) -> ReportPart:
+    """The draws [draw, author] owe nothing to self ranks."""
+    grades = graded(review_set, ranking_view(review_set, proficiency_draws))
+    readings, marks = choose_readings(review_set, grades, None), grades.marks
+    if grades.calibrated:
+        arithmetic = dict.fromkeys(("class_mean", "pull", "intercept", "slope"))
+        return _part(review_set, grades, readings, arithmetic, [None] * len(marks))
     finding = Finding(
         "no_grades",
         "info",
         "Rankings give an order but no scale, so there are no estimated grades.",
         "Grade these, which span the order, or any five to ten, to get the others' grades.",
-        students=tuple(review_set.authors[author] for author in spanning(review_set, proficiency_draws)),
+        students=tuple(review_set.authors[reading.author] for reading in readings),
     )
     columns = {
         "grade": between(marks, marks, marks),
         "grade_source": np.where(np.isnan(marks), "none", "instructor").tolist(),
-        "grade_explanation": unexplained,
     }
-    return ReportPart(students=columns, sections={"grading": None}, findings=[finding])
+    return ReportPart(students=columns, findings=[finding, *_set_aside_findings(review_set, grades)])
 
 
 def _part(
-    review_set: ReviewSet, grades: Grades, readings: list[Reading], explanations: list[Any]
+    review_set: ReviewSet,
+    grades: Grades,
+    readings: list[Reading],
+    arithmetic: dict[str, Any],
+    explanations: list[Any],
 ) -> ReportPart:
-    graded = ~np.isnan(grades.marks)
+    marked, calibration = ~np.isnan(grades.marks), grades.calibration
     source = "calibrated" if grades.calibrated else "uncalibrated"
-    calibration = grades.calibration
-    has_offset = grades.calibrated and grades.on_rubric
-    section = {
+    has_offset = grades.calibrated and grades.view.expectation is SAME_SCALE
+    offset = normal_estimates(np.array([calibration.offset]), calibration.covariance[0, :1])[0]
+    error, after = (gradebook_error(grades, read) for read in ([], [each.author for each in readings]))
+    section = arithmetic | {
         "calibrated": grades.calibrated,
-        "instructor_grades": int(graded.sum()),
+        "instructor_grades": int(marked.sum()),
         "low": grades.scale.low,
         "high": grades.scale.high,
         "expected_error": round(grades.expected_error, DECIMALS),
-        "offset": normal_estimate(calibration.offset, calibration.covariance[0, 0] ** 0.5)
-        if has_offset
-        else None,
+        "offset": offset if has_offset else None,
+        "marks_set_aside": [review_set.authors[author] for author in np.flatnonzero(grades.set_aside)],
         "read_first": [
             {"student": review_set.authors[entry.author], "reason": entry.reason, "message": entry.message}
             for entry in readings
         ],
+        "gradebook_error": round(error, DECIMALS),
+        "error_after_reading": round(after, DECIMALS),
     }
     columns = {
         "grade": between(grades.mean, *grades.interval),
-        "grade_source": np.select([graded, grades.estimated], ["instructor", source], "none").tolist(),
+        "grade_source": np.select([marked, grades.estimated], ["instructor", source], "none").tolist(),
         "grade_explanation": explanations,
     }
-    findings = [*_accuracy_findings(grades), *_reading_findings(review_set, readings, grades.calibrated)]
+    findings = [
+        *_reading_findings(review_set, grades, readings, error, after),
+        *_set_aside_findings(review_set, grades),
+        *_disagreement_findings(grades),
+    ]
     return ReportPart(students=columns, sections={"grading": section}, findings=findings)
 
 
-def _accuracy_findings(grades: Grades) -> list[Finding]:
-    if not grades.estimated.any():
-        return []
-    points = format(grades.expected_error, ".2g" if grades.expected_error < 0.95 else ".1f")
-    error = f"about {points} points from your own"
-    if not grades.calibrated:
+def _points(points: float) -> str:
+    return format(points, ".2g" if points < 0.95 else ".1f")
+
+
+def _reading_findings(
+    review_set: ReviewSet, grades: Grades, readings: list[Reading], error: float, after: float
+) -> list[Finding]:
+    if readings:
+        message = (
+            f"Marking {count_of(len(readings), 'submission')} yourself would take the gradebook's likely "
+            f"error from about {_points(error)} to {_points(after)} points."
+        )
         return [
             Finding(
-                "grades_uncalibrated",
-                "info",
-                f"The grades rest on peers' scores alone, and a typical one may be {error}.",
-                "Grade five to ten reviewed submissions yourself, and the rest will be calibrated to yours.",
+                "read_first",
+                "action" if any(reading.reason == "disagreement" for reading in readings) else "info",
+                message,
+                "Your marks stand, and the other grades are calibrated to them.",
+                students=tuple(review_set.authors[reading.author] for reading in readings),
             )
         ]
-    worth = grades.calibration.design[:, 1]
-    both = ~np.isnan(worth + grades.marks)
-    marks = count_of(int(both.sum()), "grade")
-    comparable = (
-        both.sum() >= _ENOUGH_TO_COMPARE and min(np.ptp(worth[both]), np.ptp(grades.marks[both])) > 1e-9
+    if not (grades.estimated.any() and grades.calibrated):
+        return []
+    next_best = int(np.where(grades.estimated, grades.calibration.variance, 0).argmax())
+    gain = error - gradebook_error(grades, [next_best])
+    message = (
+        f"You have read what matters most: the gradebook's likely error is about {_points(error)} points, "
+        f"and one more mark would take {_points(gain)} off it at best."
     )
-    if comparable and np.corrcoef(worth[both], grades.marks[both])[0, 1] < _WEAK_CORRELATION:
-        return [
-            Finding(
-                "grades_disagree",
-                "warning",
-                f"Your {marks} hardly follow the peers' order, so a typical estimated grade is {error}.",
-                "Grade more submissions before relying on the rest, and check that peers judged what you do.",
-            )
-        ]
-    return [
-        Finding(
-            "grades_calibrated",
-            "info",
-            f"The grades are calibrated to your {marks}, and a typical one is {error}.",
-            "Where a grade's interval spans a boundary that matters, read the submission.",
-        )
-    ]
+    return [Finding("enough_read", "info", message, "Read more only where a grade is near a boundary.")]
 
 
-def _reading_findings(review_set: ReviewSet, readings: list[Reading], calibrated: bool) -> list[Finding]:
-    if not readings:
+def _set_aside_findings(review_set: ReviewSet, grades: Grades) -> list[Finding]:
+    ids = (review_set.authors[author] for author in np.flatnonzero(grades.set_aside))
+    unasked = tuple(sorted(set(ids) - set(review_set.overrides)))
+    if not unasked:
         return []
-    return [
-        Finding(
-            "read_first",
-            "action" if readings[0].reason == "disagreement" else "warning" if not calibrated else "info",
-            f"Your own reading would help most on {count_of(len(readings), 'submission')}.",
-            "Grade what you read: your grades stand, and the others are calibrated to them.",
-            students=tuple(review_set.authors[reading.author] for reading in readings),
-        )
-    ]
+    message = (
+        f"No other grade is calibrated to {count_of(len(unasked), 'mark')} of zero, or far from what "
+        "the peers and your other marks suggest."
+    )
+    action = "Each stands for its student. Correct any that is a slip; if it is meant, make it an override."
+    return [Finding("marks_set_aside", "warning", message, action, students=unasked)]
+
+
+def _disagreement_findings(grades: Grades) -> list[Finding]:
+    both = grades.calibration.trust > 0
+    start, marks = grades.view.start[both], grades.marks[both]
+    if (
+        not grades.estimated.any()
+        or len(marks) < _ENOUGH_TO_COMPARE
+        or min(np.ptp(start), np.ptp(marks)) < 1e-9
+    ):
+        return []
+    if np.corrcoef(start, marks)[0, 1] >= _WEAK_CORRELATION:
+        return []
+    message = (
+        f"Your {len(marks):,} marks hardly follow the peers' order, so a typical estimated grade is about "
+        f"{_points(grades.expected_error)} points from your own."
+    )
+    action = "Check that the peers judged what you do before relying on the other grades."
+    return [Finding("grades_disagree", "warning", message, action)]

@@ -1,11 +1,11 @@
-"""Estimates that come from a formula or a grid, not from draws."""
+"""Estimates that come from a formula, not from draws."""
 
 from statistics import NormalDist
 
 import numpy as np
 
 from schemas.report.estimate import INTERVAL_LEVEL, Estimate
-from schemas.review_set import Floats
+from schemas.review_set import Floats, Scale
 from worker.analysis.estimates import DECIMALS
 
 NORMAL_REACH = NormalDist().inv_cdf((1 + INTERVAL_LEVEL) / 2)
@@ -20,23 +20,6 @@ def between(mean: Floats, low: Floats, high: Floats) -> list[Estimate | None]:
     ]
 
 
-def normal_estimate(mean: float, sd: float) -> Estimate | None:
-    return between(*(mean + NORMAL_REACH * sd * np.array([[0], [-1], [1]])))[0]
-
-
-def grid_estimates(chances: Floats, values: Floats) -> list[Estimate | None]:
-    """One estimate per row of `chances` [row, point], where the points have these `values` [point]."""
-    order = np.argsort(values)
-    cumulative = np.cumsum(chances[:, order], axis=1)
-    # Each point stands for its neighbourhood, so its chance is spread from midpoint to midpoint.
-    edges = np.concatenate(
-        [values[order[:1]], (values[order[:-1]] + values[order[1:]]) / 2, values[order[-1:]]]
-    )
-    rows = np.arange(len(chances))
-
-    def quantile(level: float) -> Floats:
-        point = (cumulative < level).sum(axis=1)
-        beyond = (cumulative[rows, point] - level) / chances[rows, order[point]]
-        return np.asarray(edges[point + 1] - beyond * np.diff(edges)[point])
-
-    return between(chances @ values, quantile((1 - INTERVAL_LEVEL) / 2), quantile((1 + INTERVAL_LEVEL) / 2))
+def normal_estimates(mean: Floats, variance: Floats, within: Scale | None = None) -> list[Estimate | None]:
+    ends = mean + NORMAL_REACH * np.sqrt(variance) * np.array([[0], [-1], [1]])
+    return between(*(ends if within is None else ends.clip(within.low, within.high)))

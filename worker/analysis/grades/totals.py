@@ -1,65 +1,92 @@
-"""Each rating as one total."""
+"""Each rating as one total, and sums of such values by work or by reviewer."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from schemas.review_set import HIDDEN, Floats, Indexes, ReviewSet
-from worker.analysis.ratings.posterior import RatingPosterior
-
-FEWEST_FOR_ONE_SCORE = 3  # reviews
+from schemas.review_set import HIDDEN, Floats, Indexes, Mask, ReviewSet
 
 
 @dataclass(frozen=True)
-class Totals:
-    """Ratings of submissions, or of sample texts."""
+class SampleTotals:
+    """Ratings of sample texts, scaled up from the criteria that both the reviewer and the staff scored."""
 
-    reviewer: Indexes  # [rating], into ReviewSet.reviewers, or HIDDEN
-    total: Floats  # [rating], with blank criteria filled in
-    filled: Floats  # [rating], the share of the total's range that was really scored
+    reviewer: Indexes  # [rating], into ReviewSet.reviewers
+    total: Floats  # [rating]
+    reference: Floats  # [rating], the staff's
+    filled: Floats  # [rating], the share of the total's range that both scored
+
+
+def of_others(group: Indexes, values: Floats) -> Floats:
+    """[row]: the sum of `values` over the other rows of its group."""
+    return np.asarray(np.bincount(group, values)[group] - values)
+
+
+def by_reviewer(reviewer: Indexes, values: Floats | Mask, count: int) -> Floats:
+    """[reviewer]: the sums of `values`, without those of hidden reviewers."""
+    return np.bincount(reviewer - HIDDEN, values, count + 1)[1:].astype(float)
+
+
+def divide(sums: Floats | Indexes, counts: Floats | Indexes) -> Floats:
+    """NaN where there is nothing to divide by."""
+    return np.asarray(sums / np.where(counts > 0, counts, np.nan))
+
+
+def extremes(group: Indexes, values: Floats, count: int) -> tuple[Floats, Floats]:
+    """[group]: the lowest and the highest of `values`; NaN for a group without any."""
+    lowest, highest = np.full((2, count, *values.shape[1:]), np.nan)
+    np.fmin.at(lowest, group, values)
+    np.fmax.at(highest, group, values)
+    return lowest, highest
 
 
 def filled_share(review_set: ReviewSet, scores: Floats) -> Floats:
+    """[rating]: the share of the total's range that was really scored."""
     points = review_set.weights * (review_set.highs - review_set.lows)
-    return np.asarray(~np.isnan(scores) @ points / points.sum() if points.any() else np.ones(len(scores)))
+    return np.asarray(1 - np.isnan(scores) @ points / points.sum())
 
 
-def unvarying_scores(review_set: ReviewSet) -> Floats:
-    """[reviewer, criterion]: the scores of those who give every work the same, else NaN. HIDDEN has a row."""
-    peer, rows = review_set.peer, len(review_set.reviewers) + 1
-    lowest, highest = np.full((2, rows, peer.scores.shape[1]), np.nan)
-    np.fmin.at(lowest, peer.reviewer, peer.scores)
-    np.fmax.at(highest, peer.reviewer, peer.scores)
-    done = np.bincount(peer.reviewer[peer.reviewer != HIDDEN], minlength=rows)
-    lowest[(lowest < highest)[:, review_set.weights > 0].any(axis=1) | (done < FEWEST_FOR_ONE_SCORE)] = np.nan
-    return np.asarray(lowest)
+def moved(scores: Floats, change: Floats, lows: Floats, highs: Floats, weights: Floats) -> Floats:
+    """`scores` [row, criterion] with their total changed by `change` [row].
+
+    Every criterion goes the same share of the way to its end of the scale, so none passes it.
+    """
+    room = np.where(change[:, None] > 0, highs, lows) - scores
+    share = np.nan_to_num(divide(np.abs(change), np.abs((room * weights).sum(axis=1))))
+    return np.asarray(scores + np.minimum(share, 1)[:, None] * room)
 
 
-def complete_scores(review_set: ReviewSet, posterior: RatingPosterior, expected: Floats) -> Floats:
-    """A blank takes the work's `expected` score [review, criterion], moved as the other scores are."""
-    scores = review_set.peer.scores
-    scored = ~np.isnan(scores) * review_set.weights
-    share = scored @ posterior.loading
-    excess = np.nansum(scored * (scores - expected), axis=1) / np.where(share > 0, share, np.inf)
-    guess = np.clip(expected + excess[:, None] * posterior.loading, review_set.lows, review_set.highs)
-    habitual = unvarying_scores(review_set)[review_set.peer.reviewer]  # or a blank would hide that habit
-    return np.where(np.isnan(scores), np.where(np.isnan(habitual), guess, habitual), scores)
+def review_totals(review_set: ReviewSet, levels: Floats, trust: Floats) -> Floats:
+    """[review]. A blank takes the mean of the work's other scores there, weighted by `trust` [review].
+
+    Where it has none, it lies as far from the class's `levels` as the work does on its other criteria.
+    """
+    peer, weights = review_set.peer, review_set.weights
+    given = ~np.isnan(peer.scores)
+    if given.all():
+        return np.asarray(peer.scores @ weights)
+    sums, counts = np.zeros((2, len(review_set.authors), len(weights)))
+    np.add.at(sums, peer.author, np.nan_to_num(peer.scores) * trust[:, None])
+    np.add.at(counts, peer.author, given * trust[:, None])
+    means, scored = divide(sums, counts), (counts > 0) * weights
+    lows, highs = review_set.lows, review_set.highs
+    usual = np.broadcast_to(levels.clip(lows, highs), means.shape)
+    guesses = moved(usual, np.nansum((means - usual) * scored, axis=1), lows, highs, scored)
+    return np.asarray(
+        np.where(given, peer.scores, np.where(counts > 0, means, guesses)[peer.author]) @ weights
+    )
 
 
-def sample_totals(review_set: ReviewSet) -> tuple[Totals, Floats]:
-    """Ratings of sample texts and the staff's totals, both scaled up from the criteria that they share."""
+def sample_totals(review_set: ReviewSet) -> SampleTotals:
     samples = review_set.calibrations
     gaps = samples.scores - samples.reference
     filled = filled_share(review_set, gaps)
-    usable = (filled > 0) & (samples.reviewer != HIDDEN)
+    usable = (filled > 1e-9) & (samples.reviewer != HIDDEN)
 
     def total(scores: Floats) -> Floats:
         points = np.where(np.isnan(gaps), 0, scores - review_set.lows) @ review_set.weights
         return np.asarray(review_set.total_scale.low + points[usable] / filled[usable])
 
-    return Totals(samples.reviewer[usable], total(samples.scores), filled[usable]), total(samples.reference)
-
-
-def shares_by_author(author: Indexes, weights: Floats) -> Floats:
-    """[review]: `weights` that add up to 1 for each author; equal where they are all 0."""
-    return np.asarray((weights + 1e-30) / np.bincount(author, weights + 1e-30)[author])
+    return SampleTotals(
+        samples.reviewer[usable], total(samples.scores), total(samples.reference), filled[usable]
+    )

@@ -3,32 +3,83 @@
 import numpy as np
 
 from schemas.findings import Finding
-from schemas.review_set import HIDDEN, ReviewSet, Scale
+from schemas.review_set import HIDDEN, Floats, ReviewSet, Scale
+from worker.analysis.draws import Draws
 from worker.analysis.estimates import estimates
+from worker.analysis.grades.consensus import Consensus
+from worker.analysis.grades.intervals import normal_estimates
+from worker.analysis.grades.totals import moved
 from worker.analysis.parts import ReportPart
 from worker.analysis.ratings.fit import CONSTANT, criterion_sources, leniency_can_be_told
 from worker.analysis.ratings.posterior import RatingPosterior
 
 
-def people_part(review_set: ReviewSet, posterior: RatingPosterior) -> ReportPart:
-    peer = review_set.peer
-    reviewed = np.isin(np.arange(len(review_set.authors)), peer.author)
-    ids = [criterion.id for criterion in review_set.rubric]
-    scales = [Scale(criterion.low, criterion.high) for criterion in review_set.rubric]
-    by_criterion = [
-        estimates(posterior.criteria[:, :, index], reviewed, within=scale)
-        for index, scale in enumerate(scales)
-    ]
+def class_part(review_set: ReviewSet, posterior: RatingPosterior, consensus: Consensus) -> ReportPart:
+    """The class's level on each criterion, and each reviewer's leniency as the grades judged it."""
     class_means = [
-        estimates(posterior.level[:, [index]], within=scale)[0] for index, scale in enumerate(scales)
+        estimates(posterior.level[:, [index]], within=Scale(criterion.low, criterion.high))[0]
+        for index, criterion in enumerate(review_set.rubric)
     ]
-    has_leniency = np.isin(np.arange(len(review_set.reviewers)), peer.reviewer) & posterior.leniency_sd.any()
+    judged = consensus.by_reviewer
+    told = posterior.leniency_sd.any() or (len(review_set.calibrations.reviewer) and posterior.fitted.any())
+    leniency = np.where((judged.ratings > 0) & bool(told), judged.leniency, np.nan)
     return ReportPart(
-        students={"criteria": [dict(zip(ids, row, strict=True)) for row in zip(*by_criterion, strict=True)]},
         criteria={"class_mean": class_means},
-        reviewers={"leniency": estimates(posterior.leniency, has_leniency)},
+        reviewers={"leniency": normal_estimates(leniency, judged.leniency_variance)},
         findings=[*_criteria_left_out(review_set), *_leniency_unknown(review_set)],
     )
+
+
+def centre_on_grades(review_set: ReviewSet, posterior: RatingPosterior, consensus: Consensus) -> ReportPart:
+    """Proficiency and its criteria, about the grade before calibration, so that no total contradicts it.
+
+    It moves the posterior's own draws, which are too large to copy. Whatever needs them unmoved comes first.
+    """
+    means = posterior.criteria.mean(axis=0, dtype=float)
+    constant = criterion_sources(review_set.peer.scores) == CONSTANT
+    counted = ~constant & (review_set.weights > 0)
+    inside = np.where(constant, means, means.clip(review_set.lows, review_set.highs))
+    lows, highs = (np.where(counted, end, inside) for end in (review_set.lows, review_set.highs))
+    centres = moved(inside, consensus.worth - inside @ review_set.weights, lows, highs, review_set.weights)
+    centres[np.isnan(consensus.worth)] = np.nan
+    variances = _centre(posterior.criteria, means, centres)
+    by_criterion = [
+        normal_estimates(centres[:, index], variances[:, index], Scale(criterion.low, criterion.high))
+        for index, criterion in enumerate(review_set.rubric)
+    ]
+    ids = [criterion.id for criterion in review_set.rubric]
+    variance = _centre(posterior.total, posterior.total.mean(axis=0, dtype=float), consensus.worth)
+    judged = consensus.by_reviewer
+    _centre(posterior.leniency, posterior.leniency.mean(axis=0), judged.leniency, judged.leniency_variance)
+    pairs = ("criterion", "other_criterion")
+    return ReportPart(
+        students={
+            "proficiency": normal_estimates(consensus.worth, variance, review_set.total_scale),
+            "criteria": [dict(zip(ids, row, strict=True)) for row in zip(*by_criterion, strict=True)],
+        },
+        draws={
+            "criterion_proficiency": Draws(posterior.criteria, ("student", "criterion")),
+            "leniency": Draws(posterior.leniency, ("reviewer",)),
+            "level": Draws(posterior.level, ("criterion",)),
+            "proficiency_covariance": Draws(posterior.proficiency_covariance, pairs),
+            "error_covariance": Draws(posterior.error_covariance, pairs),
+            "leniency_sd": Draws(posterior.leniency_sd),
+        },
+    )
+
+
+def _centre(draws: Floats, means: Floats, centres: Floats, variance: Floats | None = None) -> Floats:
+    """Moves `draws` [draw, ...] to `centres` where those are known, and returns their new variance.
+
+    Unless given, that is their mean square about the centre, so intervals hold the truth as often as before.
+    """
+    centres = np.where(np.isnan(centres), means, centres)
+    draws -= means.astype(draws.dtype)
+    own = np.einsum("d...,d...->...", draws, draws).astype(float) / len(draws)
+    variance = own + (centres - means) ** 2 if variance is None else variance
+    draws *= np.sqrt(variance / np.where(own > 0, own, np.inf)).astype(draws.dtype)
+    draws += centres.astype(draws.dtype)
+    return variance
 
 
 def _criteria_left_out(review_set: ReviewSet) -> list[Finding]:

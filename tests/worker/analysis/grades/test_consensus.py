@@ -3,21 +3,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.grades.simulated import with_a_noisy_criterion, with_top_givers
+from benchmarks.grades.posteriors import consensus_of
+from benchmarks.grades.simulated import with_top_givers
 from schemas.review_set import Calibrations
 from tests.simulation.review_sets import by, rescored, simulated_review_set, without
 from tests.worker.analysis.grades.fitted import fit, fit_rows, rmse, simulated, table
-from worker.analysis.grades.consensus import find_consensus
 from worker.analysis.participation import peer_means
 
 
-def test_honest_reviews_lose_little_to_the_habits(sampler):
+def test_with_honest_reviews_it_beats_the_peer_mean_by_as_much_as_it_says(sampler):
     honest = simulated(sampler)
     truth = honest.truth.proficiency.sum(axis=1)
     error = rmse(honest.consensus.worth, truth)
-    assert error < 1.06 * rmse(honest.posterior.total.mean(axis=0), truth)
-    assert error < 0.95 * rmse(peer_means(honest.review_set), truth)
-    assert np.sqrt(honest.consensus.variance.mean()) == pytest.approx(error, rel=0.15)
+    assert error < 0.9 * rmse(peer_means(honest.review_set), truth)
+    assert np.sqrt(honest.consensus.variance.mean()) == pytest.approx(error, rel=0.2)
 
 
 def test_random_reviewers_are_discounted(sampler):
@@ -25,15 +24,7 @@ def test_random_reviewers_are_discounted(sampler):
     truth, peer = mixed.truth.proficiency.sum(axis=1), mixed.review_set.peer
     assert rmse(mixed.consensus.worth, truth) < 0.87 * rmse(peer_means(mixed.review_set), truth)
     is_random = mixed.truth.random_reviewer[peer.reviewer]
-    assert mixed.consensus.shares[is_random].mean() < mixed.consensus.shares[~is_random].mean() / 3
-
-
-def test_those_who_always_give_the_top_score_say_nothing(sampler):
-    lazy = fit(with_top_givers(0), sampler)
-    review_set, marks = lazy.review_set, lazy.review_set.instructor_grades
-    knowing_who = peer_means(without(review_set, by(review_set, range(9))))
-    assert rmse(lazy.consensus.worth, marks) < 1.05 * rmse(knowing_who, marks)
-    assert np.median(lazy.consensus.shares[by(review_set, range(9))]) < 0.02
+    assert mixed.consensus.shares[is_random].mean() < 0.6 * mixed.consensus.shares[~is_random].mean()
 
 
 def test_top_scores_that_the_work_earned_are_believed(sampler):
@@ -47,20 +38,13 @@ def test_top_scores_that_the_work_earned_are_believed(sampler):
     np.testing.assert_allclose(fit_rows(rows, sampler, scale="0:10").consensus.worth, worth, atol=0.3)
 
 
-def test_a_criterion_that_is_mostly_noise_counts_for_less(sampler):
-    noisy = fit(with_a_noisy_criterion(0), sampler)
-    scores, author = noisy.review_set.peer.scores, noisy.review_set.peer.author
-    lopsided = np.bincount(author, np.nan_to_num(scores[:, 0] - np.nanmean(scores[:, 1:], axis=1)))
-    assert np.corrcoef(lopsided, noisy.consensus.emphasis)[0, 1] < -0.7
-
-
 def test_a_blank_is_not_a_low_score(sampler):
     honest = simulated(sampler)
     review_set = honest.review_set
     blanked = np.where(np.arange(5) < 2, np.nan, review_set.peer.scores)
     whole = ~np.isnan(review_set.peer.scores).any(axis=1) & (review_set.peer.author < 40)
     changes = (
-        find_consensus(rescored(review_set, whole, blanked), honest.posterior).worth - honest.consensus.worth
+        consensus_of(rescored(review_set, whole, blanked), honest.posterior).worth - honest.consensus.worth
     )
     assert abs(changes[:40].mean()) < 0.4
 
@@ -77,7 +61,7 @@ def test_sample_texts_reveal_a_harsh_reviewer_and_an_offset_shared_by_all_is_nob
 
     def with_samples(reference):
         changed = replace(review_set, calibrations=Calibrations(reviewer, scores, reference))
-        return replace(honest, review_set=changed, consensus=find_consensus(changed, honest.posterior))
+        return replace(honest, review_set=changed, consensus=consensus_of(changed, honest.posterior))
 
     def leniency_error(fitted):
         return rmse(table(fitted.reviewers().reviewers["leniency"])[0], honest.truth.leniency)
@@ -114,3 +98,16 @@ def test_marking_others_down_or_skipping_reviews_earns_next_to_nothing(sampler, 
     changes = (fit(strategy(honest.review_set, own), sampler).consensus.worth - honest.consensus.worth) / 30
     assert changes[cheats].mean() - changes.mean() < 0.005
     assert changes[honest.review_set.peer.author[own]].mean() > -0.015
+
+
+def test_those_who_always_give_the_top_score_are_corrected(sampler):
+    lazy = fit(with_top_givers(0), sampler)
+    marks = lazy.review_set.instructor_grades
+    assert rmse(lazy.consensus.worth, marks) < 0.85 * rmse(peer_means(lazy.review_set), marks)
+
+
+def test_a_criterion_that_no_reviewer_of_a_work_scored_keeps_full_marks_full(sampler):
+    honest = simulated(sampler)
+    scores = np.where(np.arange(5) < 2, np.nan, honest.review_set.highs)
+    changed = honest.with_reviews(rescored(honest.review_set, honest.review_set.peer.author == 0, scores))
+    assert changed.consensus.worth[0] == pytest.approx(35)

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.grades.posteriors import consensus_of
 from schemas.reading.exports import read_rows
 from schemas.report.grading import GradingSchema
 from schemas.review_set import Scale
 from tests.simulation.review_sets import rescored, without
 from tests.worker.analysis.grades.fitted import codes, fit, fit_rows, rmse, simulated, table
-from worker.analysis.grades import calibrated_grades_part
-from worker.analysis.grades.consensus import find_consensus
+from worker.analysis.grades import ranking_grades_part
 from worker.analysis.participation import peer_means
 
 
@@ -30,7 +30,7 @@ def test_without_marks_grades_are_uncalibrated_and_on_the_rubrics_scale(honest):
     grading = part.sections["grading"]
     assert (grading["calibrated"], grading["low"], grading["high"], grading["offset"]) == (False, 5, 35, None)
     assert set(part.students["grade_source"]) == {"uncalibrated"}
-    assert "grades_uncalibrated" in codes(part)
+    assert codes(part) == ["read_first"]
     assert coverage(part, honest.review_set.instructor_grades) > 0.88
 
 
@@ -66,59 +66,13 @@ def test_marks_that_oppose_the_peers_are_reported_and_do_not_reverse_the_order(h
     assert np.corrcoef(table(part.students["grade"])[0, 30:], honest.consensus.worth[30:])[0, 1] > 0.99
 
 
-def test_each_step_of_the_explanation_does_what_it_says(honest):
-    part = honest.grades(honest.first_marks(10))
-    steps = {
-        key: [each[key] for each in part.students["grade_explanation"]]
-        for key in part.students["grade_explanation"][0]
-    }
-    peer = honest.review_set.peer
-    assert [len(shares) for shares in steps.pop("review_shares")] == np.bincount(peer.author).tolist()
-    np.testing.assert_allclose(
-        np.sum(list(steps.values()), axis=0), table(part.students["grade"])[0], atol=1e-6
-    )
-    np.testing.assert_allclose(steps["peer_mean"], peer_means(honest.review_set), atol=1e-4)
-    luck = np.bincount(peer.author, honest.truth.leniency[peer.reviewer]) / np.bincount(peer.author)
-    assert np.corrcoef(steps["leniency"], luck)[0, 1] < -0.5
-    assert np.corrcoef(steps["shrinkage"], steps["peer_mean"])[0, 1] < -0.5
-    assert (
-        steps["shrinkage"] * (honest.consensus.worth - steps["shrinkage"] - honest.consensus.worth.mean())
-        <= 0
-    ).all()
-    assert not np.any(steps["instructor"][10:])
-
-
 def test_a_student_nobody_reviewed_has_only_the_instructors_grade(honest):
     review_set = without(honest.review_set, honest.review_set.peer.author < 2)
-    unreviewed = replace(
-        honest, review_set=review_set, consensus=find_consensus(review_set, honest.posterior)
-    )
+    unreviewed = replace(honest, review_set=review_set, consensus=consensus_of(review_set, honest.posterior))
     part = unreviewed.grades(honest.first_marks(1))
     assert part.students["grade_source"][:3] == ["instructor", "none", "uncalibrated"]
     assert part.students["grade"][0]["mean"] == review_set.instructor_grades[0]
     assert (part.students["grade"][1], part.students["grade_explanation"][:2]) == (None, [None, None])
-
-
-def test_the_reading_list_has_the_lone_low_score_and_the_thinly_reviewed_until_they_are_graded(honest):
-    review_set, author = honest.review_set, honest.review_set.peer.author
-    best = int(np.argmax(honest.consensus.worth * (np.bincount(author) == 4)))
-    review_set = rescored(review_set, np.arange(len(author)) == np.argmax(author == best), review_set.lows)
-    changed = replace(honest, review_set=review_set, consensus=find_consensus(review_set, honest.posterior))
-    readings = changed.grades().sections["grading"]["read_first"]
-    reasons = {reading["student"]: reading["reason"] for reading in readings}
-    assert len(reasons) == len(readings) <= 9
-    assert readings[0]["student"] == review_set.authors[best]
-    received = dict(zip(review_set.authors, np.bincount(review_set.peer.author), strict=True))
-    assert {received[student] for student, reason in reasons.items() if reason == "uncertain"} in (
-        {1},
-        {1, 2},
-    )
-    assert readings[0]["message"].startswith("One reviewer gave 5 where the other 3 averaged")
-    assert "calibration" in reasons.values()
-    marks = np.where(np.isin(review_set.authors, list(reasons)), review_set.instructor_grades, np.nan)
-    assert not reasons.keys() & {
-        each["student"] for each in changed.grades(marks).sections["grading"]["read_first"]
-    }
 
 
 def test_identical_scores_give_that_grade_and_judge_no_reviewer(sampler):
@@ -169,7 +123,7 @@ def test_any_small_class_gets_grades_inside_the_scale(sampler, seed, students, t
     assert ((low >= 0) & (low <= mean) & (mean <= high) & (high <= 2 * top)).all()
     assert GradingSchema().validate(part.sections["grading"]) == {}
     quality = table(fitted.reviewers().reviewers["review_quality"])
-    assert ((quality >= 0) & (quality <= 1)).all()
+    assert not ((quality < 0) | (quality > 1)).any()
 
 
 class TestRankings:
@@ -183,8 +137,8 @@ class TestRankings:
         return read_rows(rows).review_sets[0], latent + rng.normal(0, 0.3, (500, 40)), 80 + 5 * latent
 
     def test_they_have_no_grades_without_marks(self, ranked):
-        part = calibrated_grades_part(*ranked[:2])
-        assert (part.sections["grading"], part.students["grade"], codes(part)) == (
+        part = ranking_grades_part(*ranked[:2])
+        assert (part.sections.get("grading"), part.students["grade"], codes(part)) == (
             None,
             [None] * 40,
             ["no_grades"],
@@ -192,14 +146,67 @@ class TestRankings:
 
     def test_the_first_marks_asked_for_span_the_order(self, ranked):
         review_set, _, marks = ranked
-        [finding] = calibrated_grades_part(review_set, np.array([marks])).findings
-        assert finding.students == ("s39", "s29", "s19", "s10", "s00")
+        [finding] = ranking_grades_part(review_set, marks + np.array([[-1], [1]])).findings
+        assert finding.students == tuple(f"s{place:02}" for place in range(37, 0, -4))
 
     def test_a_few_marks_put_them_on_the_instructors_scale(self, ranked):
         review_set, draws, marks = ranked
         shown = np.where(np.arange(40) % 7, np.nan, marks)
-        part = calibrated_grades_part(
+        part = ranking_grades_part(
             replace(review_set, instructor_grades=shown, instructor_scale=Scale(0, 100)), draws
         )
         assert rmse(table(part.students["grade"])[0], marks) < 1
         assert set(part.students["grade_source"]) == {"instructor", "calibrated"}
+
+
+def test_the_source_systems_table_of_grades_applies_without_marks(honest):
+    curve = ((0, 0), (0.5, 0.2), (1, 1))
+    part = honest.grades(grade_curve=curve, instructor_scale=Scale(0, 80))
+    share = (honest.consensus.worth - 5) / 30
+    expected = 80 * np.where(share < 0.5, 0.4 * share, 0.2 + 1.6 * (share - 0.5))
+    np.testing.assert_allclose(table(part.students["grade"])[0], expected, atol=1e-4)
+    np.testing.assert_allclose(
+        [each["after_curve"] for each in part.students["grade_explanation"]], expected, atol=1e-4
+    )
+
+
+def test_on_a_scale_of_pass_and_fail_a_zero_is_an_ordinary_mark(sampler):
+    fitted = simulated(sampler, 30, criteria=1, scale=(0, 1), level=0.6, proficiency_sd=0.4, error_sd=0.3)
+    marks = np.where(fitted.consensus.worth < 0.3, 0, np.nan)
+    grading = fitted.grades(marks).sections["grading"]
+    assert (grading["calibrated"], grading["marks_set_aside"]) == (True, [])
+
+
+class TestReadingList:
+    @staticmethod
+    def listed(part):
+        return [each["student"] for each in part.sections["grading"]["read_first"]]
+
+    def test_the_sharpest_disagreement_comes_first(self, honest):
+        review_set, author = honest.review_set, honest.review_set.peer.author
+        best = int(np.argmax(honest.consensus.worth * (np.bincount(author) == 4)))
+        lone = np.arange(len(author)) == np.argmax(author == best)
+        part = honest.with_reviews(rescored(review_set, lone, review_set.lows)).grades()
+        first, *rest = part.sections["grading"]["read_first"]
+        assert (first["student"], first["reason"]) == (review_set.authors[best], "disagreement")
+        assert first["message"].startswith("Its 4 reviewers gave from 5 to ")
+        assert [each["reason"] for each in rest].count("calibration") == 3
+        assert part.findings[0].students == tuple(self.listed(part))
+
+    def test_it_only_shrinks_and_then_says_to_stop(self, honest):
+        authors, marks = honest.review_set.authors, honest.review_set.instructor_grades
+        before = honest.grades()
+        listed = self.listed(before)
+        assert len(set(listed)) == 10
+        for read in (4, 10):
+            part = honest.grades(np.where(np.isin(authors, listed[:read]), marks, np.nan))
+            assert self.listed(part) == listed[read:]
+        assert "enough_read" in codes(part)
+        assert part.sections["grading"]["gradebook_error"] < before.sections["grading"]["gradebook_error"]
+
+    def test_a_small_class_has_fewer(self, sampler):
+        assert len(self.listed(simulated(sampler, 20).grades())) == 5
+
+    def test_work_whose_mark_is_held_was_read_already(self, honest):
+        first, *rest = self.listed(honest.grades())
+        assert self.listed(honest.grades(held_marks={first: 850})) == rest

@@ -1,16 +1,15 @@
 import numpy as np
 import pytest
 
-from worker.analysis.grades.intervals import between, grid_estimates
-from worker.analysis.grades.propagation import normalised
-
-
-def test_a_shuffled_grid_gives_the_normal_interval():
-    values = np.random.default_rng(0).permutation(np.linspace(-3, 7, 61))
-    (estimate,) = grid_estimates(normalised(np.exp(-((values[None] - 2) ** 2) / 2)), values)
-    assert estimate == pytest.approx({"mean": 2, "low": 2 - 1.645, "high": 2 + 1.645}, abs=0.01)
+from schemas.review_set import Scale
+from worker.analysis.grades.intervals import between, normal_estimates
 
 
 def test_an_interval_holds_its_mean_and_nan_is_null():
     mean, low, high = np.array([[1, np.nan], [2, 0], [3, 1]])
     assert between(mean, low, high) == [{"mean": 1, "low": 1, "high": 3}, None]
+
+
+def test_a_normal_interval_is_cut_to_the_scale():
+    (estimate,) = normal_estimates(np.array([2.0]), np.array([4.0]), Scale(0, 10))
+    assert estimate == pytest.approx({"mean": 2, "low": 0, "high": 2 + 2 * 1.645}, abs=0.001)

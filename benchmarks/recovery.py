@@ -58,10 +58,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--classes", type=int, default=30)
     parser.add_argument("--students", type=int, nargs="+", default=[25, 60, 300])
+    parser.add_argument("--criteria", type=int, default=5)
     arguments = parser.parse_args()
     with FitProcess() as process, process.job() as sampler:
         for students in arguments.students:
-            for kind, figures in recovery(sampler, arguments.classes, students).items():
+            summary = recovery(sampler, arguments.classes, students, criteria=arguments.criteria)
+            for kind, figures in summary.items():
                 print(students, kind, *(f"{name} {value:.3f}" for name, value in figures.items()), flush=True)
 
 

@@ -5,9 +5,7 @@ import json
 import os
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,7 +13,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.speed.command import PEERLENS, seconds_of
 from benchmarks.speed.peer_main import CHAINS, DRAWS, WARMUP
 from schemas.reading.exports import read_export
-from stan_models.ratings.sampling import first_effort, sample_ratings
+from stan_models.ratings.free_covariances import FreeCovariances
+from stan_models.ratings.sampling import sample_ratings
 from stan_models.ratings.stan_input import StanInput
 from stan_models.runtime.convergence import MIN_ESS
 from stan_models.runtime.diagnostics import bulk_ess
@@ -24,7 +23,6 @@ from tests.simulation.ratings import simulate_class
 from worker.analysis.ratings.fit import ratings_to_fit
 
 PEERS = {"jags": "JAGS", "nutpie": "nutpie", "numpyro": "NumPyro"}
-SHORT_DRAWS = 180
 
 
 def quantities(draws):
@@ -41,13 +39,10 @@ def quantities(draws):
 
 
 def fit_peerlens(ratings):
-    """The default fit, which runs on for R-hat, and one that stops near the target as the peers' do."""
+    """The default fit, which runs on past the target to meet its rule for R-hat."""
     with FitProcess() as process, process.job() as sampler, threadpool_limits(1):
         sample_ratings(ratings, sampler, seed=0)  # loads the program, as the peers' compiling is left out
-        default = sample_ratings(ratings, sampler, seed=1)
-        with patch("stan_models.runtime.convergence.MAX_ATTEMPTS", 1):
-            short = sample_ratings(ratings, sampler, 1, replace(first_effort(5), draws=SHORT_DRAWS))
-    return default, short
+        return sample_ratings(ratings, sampler, seed=1)
 
 
 def standardised(fit, stan_input):
@@ -63,9 +58,10 @@ def standardised(fit, stan_input):
 
 
 def save_for_peers(stan_input, path):
+    covariances = FreeCovariances(stan_input)
     names = ("author", "reviewer", "observed", "authors", "reviewers")
-    arrays = {name: getattr(stan_input.design, name) for name in names} | stan_input.priors()
-    extra = {"unit": stan_input.unit, "rotation": stan_input.rotation, "error_floor": stan_input.rounding}
+    arrays = {name: getattr(stan_input.design, name) for name in names} | covariances.priors()
+    extra = {"unit": stan_input.unit, "rotation": covariances.rotation, "error_floor": stan_input.rounding}
     np.savez(path, scores=stan_input.scores, **extra, **arrays)
 
 
@@ -88,13 +84,17 @@ def compare(students, arguments, folder):
     export.write_bytes(simulate_class(students, seed=arguments.seed).csv())
     ratings = ratings_to_fit(read_export(export.read_bytes()).review_sets[0])
     stan_input = StanInput(ratings)
-    default, short = fit_peerlens(ratings)
-    ours = standardised(default, stan_input)
+    fit = fit_peerlens(ratings)
+    ours = standardised(fit, stan_input)
     whole = seconds_of(PEERLENS, "report", export, "--output", folder / "report.json")
     # Peerlens gets no credit for a sample size above the target.
-    ess = least_ess(standardised(short, stan_input))
-    times = {"sampling": short.seconds * max(1.0, MIN_ESS / ess), "default": default.seconds, "whole": whole}
-    yield {"sampler": "Peerlens", "ess": ess, "default_ess": least_ess(ours), **times}
+    ess = least_ess(ours)
+    yield {
+        "sampler": "Peerlens",
+        "ess": ess,
+        "sampling": fit.seconds * max(1.0, MIN_ESS / ess),
+        "whole": whole,
+    }
 
     save_for_peers(stan_input, folder / "in.npz")
     for peer in arguments.peers:

@@ -1,4 +1,4 @@
-"""Compresses a class into the quadratic form that ratings.stan takes, whose size does not grow with it.
+"""Compresses a class into the quadratic form that Stan takes, whose size does not grow with it.
 
 Leniency, the levels and the blank scores are Gaussian unknowns, too many to integrate out at every gradient.
 But over the plausible variances their posterior mean moves in only a few directions. Those are integrated
@@ -7,7 +7,7 @@ result is a lower bound on the marginal density, so it has no false peaks. It to
 centre, and equals it when every direction is kept.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,10 +15,10 @@ import numpy as np
 from stan_models.ratings.conditional import Conditional, Variances
 from stan_models.ratings.design import Design, multiply
 from stan_models.ratings.moments import plausible_variances
+from stan_models.ratings.stan_input import Covariances, StanInput
 from stan_models.runtime.sampler import Array
 
 KEEP_ALL_UP_TO = 12  # reviewers, blanks, or authors for each level
-MOST_NUMBERS = 100_000  # in the form: PyStan spends 10 µs on each, and every gradient reads them all
 # Dropping a direction that moves by this many posterior variances narrows an interval by half that share.
 _SMALLEST_MOVEMENT = 0.04
 _FEWEST_DIRECTIONS = 6
@@ -40,26 +40,26 @@ class _Family:
 
 
 def compress(
-    design: Design,
-    scores: Array,
+    stan_input: StanInput,
+    covariances: Covariances,
     centre: Variances,
-    rotation: Array,
     rng: np.random.Generator,
     keep_all_up_to: int = KEEP_ALL_UP_TO,
-    most_numbers: int = MOST_NUMBERS,
 ) -> dict[str, object]:
-    """The likelihood's data for ratings.stan, from standardised scores [review, criterion]."""
+    """The likelihood's data for Stan, which is exact at `centre`."""
+    design, scores, rotation = stan_input.design, stan_input.scores, covariances.rotation
     at_centre = Conditional(design, centre)
     estimate = at_centre.leniency(scores[:, None])
-    families = _families(at_centre, scores, estimate, rng, keep_all_up_to)
+    plausible = covariances.parameters(plausible_variances(design, centre, rng, _SNAPSHOTS))
+    movements = _movements(at_centre, scores, covariances.variances(plausible))
+    families = _families(at_centre, movements, estimate, rng, keep_all_up_to)
     unexplained = _less_level(at_centre, scores[:, None] - design.on_reviews(estimate))
     received, authors = np.unique(design.received[design.received > 0], return_counts=True)
-    terms = (len(received) + 1) * design.criteria * (design.criteria + 1) // 2 + 1
+    # A triangle of precisions within authors, one for each group's means, and leniency's one precision.
+    triangle = design.criteria * (design.criteria + 1) // 2
+    terms = triangle * (1 + len(received)) + 1
 
-    room = max(_FEWEST_DIRECTIONS, int(np.sqrt(2 * most_numbers / terms)) - 1)
-    least = np.sort(np.concatenate([family.movement for family in families]))[-room:].min(initial=np.inf)
-    kept = [family.directions[:, family.movement >= least] for family in families]
-
+    kept = _most_moving(families, covariances.most_numbers / terms)
     residuals = [family.residuals(vectors) for family, vectors in zip(families, kept, strict=True)]
     directions = np.concatenate([*residuals, unexplained], axis=1)
     order = directions.shape[1]
@@ -97,8 +97,21 @@ def compress(
     }
 
 
+def _most_moving(families: Sequence[_Family], most_rows: float) -> list[Array]:
+    """Each family's directions that are among those that move most, as many as the form has rows for."""
+    # The form has a row for each pair among the directions and the scores: about (directions + 1)^2 / 2.
+    directions = max(_FEWEST_DIRECTIONS, int(np.sqrt(2 * most_rows)) - 1)
+    ascending = np.sort(np.concatenate([family.movement for family in families]))
+    least_kept = ascending[-directions:].min(initial=np.inf)
+    return [family.directions[:, family.movement >= least_kept] for family in families]
+
+
 def _families(
-    at_centre: Conditional, scores: Array, estimate: Array, rng: np.random.Generator, keep_all_up_to: int
+    at_centre: Conditional,
+    movements: tuple[Array, Array, Array],
+    estimate: Array,
+    rng: np.random.Generator,
+    keep_all_up_to: int,
 ) -> tuple[_Family, _Family, _Family]:
     """Leniency, levels and blanks. Each one's residuals carry the later ones along, which uncouples them."""
     design = at_centre.design
@@ -122,7 +135,7 @@ def _families(
         pulls = (blanks_known.pull(from_blanks(values[:, each])) for each in design.blocks(values.shape[1]))
         return np.hstack([values[:, :0], *(_blanks(design, pull) for pull in pulls)])
 
-    leniency_moves, level_moves, blank_moves = _movements(at_centre, scores, rng)
+    leniency_moves, level_moves, blank_moves = movements
     leniency_noise, blank_noise = _posterior_noise(at_centre, rng)
     level_noise = _every_direction(level_precision, design.criteria) * np.sqrt(design.criteria)
     # The estimate itself, and the shift that trades leniency against the level, are always kept.
@@ -148,12 +161,11 @@ def _blanks(design: Design, residual: Array) -> Array:
     return residual.transpose(0, 2, 1)[~design.observed]
 
 
-def _movements(at_centre: Conditional, scores: Array, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+def _movements(at_centre: Conditional, scores: Array, variances: Variances) -> tuple[Array, Array, Array]:
     """Leniency's posterior mean at plausible variances, and how far the levels' and blanks' move there."""
     design = at_centre.design
-    variances = plausible_variances(design, at_centre.variances, rng, _SNAPSHOTS)
     leniency, levels, blanks = [], [], []
-    for block in design.blocks(_SNAPSHOTS):
+    for block in design.blocks(len(variances.leniency)):
         conditional = Conditional(design, variances[block])
         residual = scores[:, None].repeat(block.stop - block.start, axis=1)
         leniency.append(conditional.leniency(residual))
@@ -176,29 +188,40 @@ def _posterior_noise(at_centre: Conditional, rng: np.random.Generator) -> tuple[
 
 
 def _every_direction(precision: Linear, unknowns: int) -> Array:
+    """A basis that is orthonormal in the precision."""
     return np.linalg.inv(np.linalg.cholesky(precision(np.eye(unknowns)))).T
 
 
 def _apart_from(basis: Array, vectors: Array, precision: Linear) -> Array:
+    """`vectors` less their projection on an orthonormal `basis`."""
     return vectors - basis @ (precision(basis).T @ vectors)
 
 
 def _directions(
     precision: Linear, moves: Array, keep_all: bool, anchors: Array | None = None
 ) -> tuple[Array, Array]:
-    """The anchors and the principal directions of `moves`, with their movements, in the given precision."""
+    """The anchors and the principal directions of `moves` [unknown, snapshot], and each one's movement.
 
-    def principal(vectors: Array, least: float) -> tuple[Array, Array]:
-        sizes, combinations = np.linalg.eigh(vectors.T @ precision(vectors))
-        chosen = sizes > least
-        return vectors @ (combinations[:, chosen] / np.sqrt(sizes[chosen])), sizes[chosen]
-
-    moves = moves / np.sqrt(moves.shape[1])
-    if keep_all:
+    A movement is the mean square of the snapshots along a direction, in posterior variances. An anchor's
+    is infinite, so that it is kept whatever the room.
+    """
+    moves = moves / np.sqrt(moves.shape[1])  # sums of squares become means
+    if keep_all:  # by adding to every direction twice the movement that it needs to be chosen
         moves = np.hstack([moves, _every_direction(precision, len(moves)) * np.sqrt(2 * _SMALLEST_MOVEMENT)])
-    anchored, _ = principal(moves[:, :0] if anchors is None else anchors, 1e-6)
-    moving, movement = principal(_apart_from(anchored, moves, precision), _SMALLEST_MOVEMENT)
+    anchored, _ = _principal(moves[:, :0] if anchors is None else anchors, precision, least=1e-6)
+    moving, movement = _principal(_apart_from(anchored, moves, precision), precision, _SMALLEST_MOVEMENT)
     return np.hstack([anchored, moving]), np.append(np.full(anchored.shape[1], np.inf), movement)
+
+
+def _principal(vectors: Array, precision: Linear, least: float) -> tuple[Array, Array]:
+    """The principal directions of `vectors` with a sum of squares over `least`, and those sums.
+
+    With V' P V = E diag(s) E', the columns of V E / sqrt(s) are orthonormal in the precision P. This is the
+    method of snapshots (Sirovich 1987), whose matrix is no larger than the number of vectors.
+    """
+    sizes, combinations = np.linalg.eigh(vectors.T @ precision(vectors))
+    chosen = sizes > least
+    return vectors @ (combinations[:, chosen] / np.sqrt(sizes[chosen])), sizes[chosen]
 
 
 def _strata(design: Design, residual: Array) -> Iterator[Array]:
@@ -215,4 +238,5 @@ def _products(rows: Array) -> Array:
     flat = rows.reshape(len(rows), -1)
     products = (flat.T @ flat).reshape(directions, criteria, directions, criteria).transpose(0, 2, 1, 3)
     first, second = np.tril_indices(criteria)
+    # An entry below the diagonal stands for its mirror image too; one on it must not count twice.
     return np.asarray((products + products.mT)[..., first, second] / (1 + (first == second)))

@@ -115,10 +115,10 @@ class Design:
             return np.zeros((self.reviews, leniency.shape[1], 1))
         return leniency[self.reviewer, :, None]
 
-    def blocks(self, columns: int) -> list[slice]:
+    def blocks(self, columns: int, most: int = _BLOCK_NUMBERS) -> list[slice]:
         """Runs of columns small enough to work on at once."""
         per_column = self.criteria * max(self.reviews, self.authors, self.criteria * len(self.pair_kinds))
-        width = max(4, _BLOCK_NUMBERS // per_column)
+        width = min(most, max(4, _BLOCK_NUMBERS // per_column))
         return [slice(start, min(start + width, columns)) for start in range(0, columns, width)]
 
 

@@ -10,7 +10,7 @@ _PRIOR_WEIGHT = 4.0  # observations' worth of a plain guess, which decides when 
 _SMALLEST_SHARE = 0.03  # of the scores' variance, that any part is taken to have in any direction
 
 
-def _at_least(covariance: Array, floor: Array) -> Array:
+def at_least(covariance: Array, floor: Array) -> Array:
     """The covariance, raised to `floor` in the directions where it is smaller."""
     root = np.linalg.cholesky(floor)
     whitener = np.linalg.inv(root)
@@ -27,7 +27,7 @@ def overall_covariance(design: Design, scores: Array) -> Array:
     filled = design.observed.astype(float)
     guess, weight = np.eye(design.criteria), design.criteria / 2
     pairwise = (scores.T @ scores + weight * guess) / (filled.T @ filled + weight)
-    return _at_least(pairwise, guess * weight / (design.reviews + weight))
+    return at_least(pairwise, guess * weight / (design.reviews + weight))
 
 
 def estimate_variances(design: Design, scores: Array, overall: Array) -> Variances:
@@ -45,8 +45,8 @@ def estimate_variances(design: Design, scores: Array, overall: Array) -> Varianc
     leniency = _leniency_variance(design, scores.sum(axis=1) / filled.sum(axis=1), float(overall.mean()))
     floor = _SMALLEST_SHARE * overall
     return Variances(
-        _at_least(shared, floor)[None],
-        _at_least(overall - shared - leniency * (design.reviewers > 0), floor)[None],
+        at_least(shared, floor)[None],
+        at_least(overall - shared - leniency * (design.reviewers > 0), floor)[None],
         np.array([leniency]),
     )
 
@@ -84,7 +84,7 @@ def plausible_variances(design: Design, centre: Variances, rng: np.random.Genera
     noise_ratio = error.mean() * reviewers / design.reviews / leniency
     leniency_spread = min(1.0, (1 + noise_ratio) * np.sqrt(2 / reviewers))
     return Variances(
-        _at_least(proficiency + sampling_error(of_mean, authors), 0.3 * proficiency),
-        _at_least(error + sampling_error(error, design.reviews - authors), 0.3 * error),
+        at_least(proficiency + sampling_error(of_mean, authors), 0.3 * proficiency),
+        at_least(error + sampling_error(error, design.reviews - authors), 0.3 * error),
         leniency * np.exp(leniency_spread * rng.standard_normal(count)),
     )

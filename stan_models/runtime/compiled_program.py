@@ -29,4 +29,6 @@ def load_module(code: str) -> ModuleType:
         raise ImportError("The compiled model is not an extension module.")
     module = module_from_spec(spec)
     spec.loader.exec_module(module)
+    # All programs' modules have this name. Loading one again would overwrite whichever is listed under it.
+    sys.modules.pop(spec.name, None)
     return module

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from stan_models.runtime.diagnostics import bulk_ess, rhat
-from stan_models.runtime.effort import CHAINS, Effort
+from stan_models.runtime.effort import CHAINS, FULL_DEPTH, Effort
 from stan_models.runtime.sampler import Array
 
 __all__ = ["CHAINS", "Diagnostics", "Effort", "Fit", "diagnose", "people_mixed", "until_converged"]
@@ -76,12 +76,16 @@ def people_mixed(draws: Array) -> bool:
     return bool((rhats <= MOST_PEOPLE_RHAT).mean() >= 0.99 and rhats.max() <= EVERY_PERSON_RHAT)
 
 
-def harder(effort: Effort, diagnostics: Diagnostics) -> Effort:
+def harder(effort: Effort, diagnostics: Diagnostics, most_times: float = 4.0) -> Effort:
     """Run longer, thinning so that memory stays the same, and with smaller steps after divergences."""
-    longer = math.ceil(min(4.0, max(2.0, 1.5 * MIN_ESS / max(diagnostics.min_ess, 1.0))))
+    longer = math.ceil(min(most_times, max(2.0, 1.5 * MIN_ESS / max(diagnostics.min_ess, 1.0))))
     rejection = (1 - effort.target_acceptance) / (4 if diagnostics.diverged else 1)
     return replace(
-        effort, warmup=2 * effort.warmup, thin=longer * effort.thin, target_acceptance=1 - rejection
+        effort,
+        warmup=2 * effort.warmup,
+        thin=longer * effort.thin,
+        target_acceptance=1 - rejection,
+        max_depth=FULL_DEPTH,
     )
 
 
@@ -89,12 +93,13 @@ def until_converged(
     attempt: Callable[[Effort], tuple[Draws, Diagnostics]],
     effort: Effort,
     escalate: Callable[[Effort, Diagnostics], Effort] = harder,
+    enough: Callable[[Diagnostics], bool] = lambda diagnostics: diagnostics.converged,
 ) -> Fit[Draws]:
     """Repeat `attempt` with more effort, up to a cap. The last fit is returned, converged or not."""
     started = time.perf_counter()
     attempts = 1
     draws, diagnostics = attempt(effort)
-    while not diagnostics.converged and attempts < MAX_ATTEMPTS:
+    while not enough(diagnostics) and attempts < MAX_ATTEMPTS:
         del draws  # a large class's draws must not be held twice
         effort = escalate(effort, diagnostics)
         draws, diagnostics = attempt(effort)

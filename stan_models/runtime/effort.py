@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 CHAINS = 4  # fixed, so that a seed means the same on any number of cores
+FULL_DEPTH = 10  # Stan's default
 
 
 @dataclass(frozen=True)
@@ -13,3 +14,4 @@ class Effort:
     draws: int = 400
     thin: int = 1
     target_acceptance: float = 0.8
+    max_depth: int = FULL_DEPTH  # NUTS takes fewer than 2 ** max_depth steps in an iteration

@@ -4,7 +4,6 @@ PyStan's own `sample` calls the same function, through a web server that keeps e
 takes longer than a small class's chains, and gigabytes for a large one. The tests hold the draws equal.
 """
 
-import json
 import os
 import socket
 from collections.abc import Mapping, Sequence
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 
 from stan_models.runtime.compiled_program import load_module
 from stan_models.runtime.effort import CHAINS, Effort
@@ -25,7 +25,6 @@ _STAN_DEFAULTS = {
     "init_radius": 2.0,
     "stepsize": 1.0,
     "stepsize_jitter": 0.0,
-    "max_depth": 10,
     "gamma": 0.05,
     "kappa": 0.75,
     "t0": 10.0,
@@ -58,6 +57,7 @@ def sample(
         "num_samples": effort.draws * effort.thin,
         "num_thin": effort.thin,
         "delta": effort.target_acceptance,
+        "max_depth": effort.max_depth,
         "save_warmup": False,
         "refresh": 0,
     }
@@ -101,5 +101,5 @@ def _read_draws(listener: socket.socket) -> list[Array]:
     """The draws in the next stream to connect, if it holds any."""
     connection, _ = listener.accept()
     with connection, connection.makefile("rb") as lines:
-        draws = (json.loads(line)["values"] for line in lines if line.startswith(_DRAW_PREFIX))
+        draws = (orjson.loads(line)["values"] for line in lines if line.startswith(_DRAW_PREFIX))
         return [np.fromiter(draw.values(), float, len(draw)) for draw in draws]

@@ -1,5 +1,6 @@
 """What the analysis sees of the fit process during one job."""
 
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,11 +23,23 @@ _COMPILE_ALLOWANCE_SECONDS = 1800.0
 _RUNTIME = "stan_models.runtime"
 
 
+def program_code(program: Path) -> str:
+    """With each `#include` filled in from the program's folder, as PyStan gives stanc no include path."""
+    code = program.read_text(encoding="utf-8")
+    return re.sub(r"#include (\S+)", lambda match: program_code(program.with_name(match[1])), code)
+
+
 @dataclass(frozen=True)
 class Chains:
     values: dict[str, Array]  # [chain, draw, ...]
     divergences: int
     gradients: int  # leapfrog steps behind the kept draws
+
+    @classmethod
+    def end_to_end(cls, runs: Sequence["Chains"]) -> "Chains":
+        """Each chain's draws from one run after another."""
+        values = {name: np.concatenate([run.values[name] for run in runs], axis=1) for name in runs[0].values}
+        return cls(values, sum(run.divergences for run in runs), sum(run.gradients for run in runs))
 
 
 class Sampler:
@@ -52,7 +65,7 @@ class Sampler:
 
     def compile(self, program: Path) -> None:
         """Compile the program unless that has been done. The time it takes is added to the deadline."""
-        code = program.read_text(encoding="utf-8")
+        code = program_code(program)
         if self.call(f"{_RUNTIME}.compiled_program:is_compiled", code=code):
             return
         stage, seconds_left = self._stage, self._deadline - time.monotonic()
@@ -76,7 +89,7 @@ class Sampler:
         self.compile(program)
         chains: Chains = self.call(
             f"{_RUNTIME}.nuts:sample",
-            code=program.read_text(encoding="utf-8"),
+            code=program_code(program),
             data=data,
             inits=inits,
             effort=effort,

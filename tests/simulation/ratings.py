@@ -69,13 +69,20 @@ def simulate_class(
     random_reviewers=0.0,
     instructor_grades=0,
     instructor_sd=0.4,
+    redundant=None,
+    guessed=None,
 ) -> SimulatedClass:
-    """Each student is assigned `reviews` others and gives rounded scores. Spreads are per criterion."""
+    """Each student is assigned `reviews` others and gives rounded scores. Spreads are per criterion.
+
+    `redundant` is two criteria that measure one thing, and `guessed` one that peers score at random.
+    """
     rng = np.random.default_rng(seed)
     ids = [f"s{number:0{len(str(students))}d}" for number in range(1, students + 1)]
     names = [f"c{number:0{len(str(criteria))}d}" for number in range(1, criteria + 1)]
     levels = level + (np.linspace(-0.3, 0.3, criteria) if criteria > 1 else 0)
     proficiency = levels + correlated(rng, students, criteria, proficiency_sd, proficiency_correlation)
+    if redundant is not None:
+        proficiency[:, redundant[1]] = proficiency[:, redundant[0]]
     leniency = rng.normal(0, leniency_sd, students)
     bias = rng.normal(self_bias, self_bias_sd, students)
     is_random = rng.permutation(students) < round(random_reviewers * students)
@@ -90,6 +97,8 @@ def simulate_class(
     author = np.concatenate([np.roll(seats, shift) for shift in shifts])[done]
     scores = rate(proficiency[author] + leniency[reviewer, None])
     scores = np.where(is_random[reviewer, None], rng.integers(scale[0], scale[1] + 1, scores.shape), scores)
+    if guessed is not None:
+        scores[:, guessed] = rng.integers(scale[0], scale[1] + 1, len(scores))
     blank = rng.permuted(np.tile(np.arange(criteria) < criteria // 2, (len(scores), 1)), axis=1)
     scores[blank & (rng.random((len(scores), 1)) < half_filled)] = np.nan
 

@@ -6,6 +6,7 @@ from scipy import linalg, stats
 from schemas.reading.exports import read_rows
 from stan_models.ratings.compression import compress
 from stan_models.ratings.moments import estimate_variances
+from stan_models.ratings.sampling import covariances_for
 from stan_models.ratings.stan_input import StanInput
 from tests.simulation.ratings import simulate_class
 from worker.analysis.ratings.fit import ratings_to_fit
@@ -70,27 +71,36 @@ class PlainModel:
 
 
 def log_prior(priors, point):
+    """Of either program's parameters."""
+
     def gamma(value, rate):
         return stats.gamma.logpdf(value, priors["deviation_shape"], scale=1 / rate).sum()
 
-    def lkj(factor):
-        order = len(factor)
-        powers = order - np.arange(1, order + 1) + 2 * priors["correlation_shape"] - 2
-        return powers @ np.log(np.diag(factor))
+    def free(name, rate):
+        factor = point[f"{name}_factor"]
+        powers = len(factor) - np.arange(1, len(factor) + 1) + 2 * priors["correlation_shape"] - 2
+        return gamma(point[f"{name}_sd"], rate / priors["spread"]) + powers @ np.log(np.diag(factor))
 
-    rates = priors["deviation_rate"]
-    return (
-        gamma(point["proficiency_sd"], rates[0] / priors["spread"])
-        + gamma(point["error_sd"], rates[1] / priors["spread"])
-        + gamma(point["leniency_sd"], rates[2] / priors["leniency_spread"])
-        + lkj(point["proficiency_factor"])
-        + lkj(point["error_factor"])
-    )
+    def of_factors(name, rate):
+        loadings = priors[f"{name}_axes"] @ point[f"{name}_on_axes"]
+        return (
+            stats.norm.logpdf(loadings).sum()
+            + stats.norm.logpdf(loadings, loadings.mean(axis=0), priors["loading_spread"]).sum()
+            + gamma(np.diag(point[f"{name}_on_axes"]), rate / priors[f"{name}_spread"])
+            + gamma(np.append(point[f"{name}_own_sd"], point[f"{name}_pair_sd"]), priors["own_rate"])
+        )
+
+    rates, covariance = priors["deviation_rate"], free if "error_sd" in point else of_factors
+    leniency = gamma(point["leniency_sd"], rates[2] / priors["leniency_spread"])
+    return covariance("proficiency", rates[0]) + covariance("error", rates[1]) + leniency
 
 
-def stan_data(stan_input, **settings):
-    centre = estimate_variances(stan_input.design, stan_input.scores, stan_input.overall)
-    rng = np.random.default_rng(0)
-    return stan_input.priors() | compress(
-        stan_input.design, stan_input.scores, centre, stan_input.rotation, rng, **settings
-    )
+def centre_of(stan_input, covariances):
+    moments = estimate_variances(stan_input.design, stan_input.scores, stan_input.overall)
+    return covariances.variances(covariances.parameters(moments))
+
+
+def stan_data(stan_input, covariances=None, **settings):
+    covariances = covariances or covariances_for(stan_input)
+    centre, rng = centre_of(stan_input, covariances), np.random.default_rng(0)
+    return covariances.priors() | compress(stan_input, covariances, centre, rng, **settings)

@@ -1,14 +1,18 @@
-"""ratings.stan against the plain model's density."""
+"""Both Stan programs against the plain model's density."""
 
 import numpy as np
 import pytest
 
-from stan_models.ratings.compression import MOST_NUMBERS
-from stan_models.ratings.moments import estimate_variances, plausible_variances
-from stan_models.ratings.stan_input import PROGRAM
+from stan_models.ratings import factor_covariances
+from stan_models.ratings.factor_choice import Factors
+from stan_models.ratings.factor_covariances import FactorCovariances
+from stan_models.ratings.moments import plausible_variances
+from stan_models.ratings.sampling import covariances_for
+from stan_models.runtime.sampler import program_code
 from tests.simulation.ratings import simulate_class
 from tests.stan_models.ratings.plain_model import (
     PlainModel,
+    centre_of,
     log_prior,
     problem_of,
     simulated_problem,
@@ -16,26 +20,26 @@ from tests.stan_models.ratings.plain_model import (
 )
 
 
-def density_errors(sampler, stan_input, **settings):
+def density_errors(sampler, stan_input, exact=False):
     """Stan's log density less the plain model's, at points scattered like the posterior."""
-    centre = estimate_variances(stan_input.design, stan_input.scores, stan_input.overall)
-    points = stan_input.starting_values(
-        plausible_variances(stan_input.design, centre, np.random.default_rng(1), 12)
-    )
-    variances = stan_input.variances(
-        {name: np.array([point[name] for point in points]) for name in points[0]}
-    )
+    covariances = covariances_for(stan_input)
+    centre, rng = centre_of(stan_input, covariances), np.random.default_rng(1)
+    parameters = covariances.parameters(plausible_variances(stan_input.design, centre, rng, 12))
+    variances = covariances.variances(parameters)
+    points = [{name: each[index] for name, each in parameters.items()} for index in range(12)]
     plain = np.array(
         [
-            PlainModel(stan_input, variances, index).log_likelihood() + log_prior(stan_input.priors(), point)
+            PlainModel(stan_input, variances, index).log_likelihood() + log_prior(covariances.priors(), point)
             for index, point in enumerate(points)
         ]
     )
-    sampler.compile(PROGRAM)
+    if exact:
+        covariances.most_numbers = 10**7
+    sampler.compile(covariances.program)
     stan = sampler.call(
         "stan_models.runtime.pystan_runner:log_densities",
-        code=PROGRAM.read_text(),
-        data=stan_data(stan_input, **settings),
+        code=program_code(covariances.program),
+        data=stan_data(stan_input, covariances, **({"keep_all_up_to": 100} if exact else {})),
         points=points,
     )
     assert np.ptp(plain) > 1
@@ -66,8 +70,15 @@ SMALL_CLASSES = {
 
 @pytest.mark.parametrize("name", SMALL_CLASSES)
 def test_the_marginal_density_equals_the_plain_models_on_a_small_unbalanced_class(sampler, name):
-    errors = density_errors(sampler, problem_of(SMALL_CLASSES[name]), keep_all_up_to=100, most_numbers=10**7)
+    errors = density_errors(sampler, problem_of(SMALL_CLASSES[name]), exact=True)
     assert np.ptp(errors) < 1e-6
+
+
+def test_so_does_a_long_rubrics_with_several_factors_and_pairs(sampler, monkeypatch):
+    broad = np.linalg.qr(np.column_stack([np.ones(9), np.arange(9)]))[0].T
+    pairs = np.eye(9)[[0, 4]] + np.eye(9)[[4, 7]]
+    monkeypatch.setattr(factor_covariances, "choose_factors", lambda *_: Factors(broad, pairs))
+    assert np.ptp(density_errors(sampler, problem_of(unbalanced(10, criteria=9)), exact=True)) < 1e-6
 
 
 @pytest.mark.parametrize(
@@ -83,7 +94,7 @@ def test_compression_changes_the_density_far_less_than_the_posterior_varies(samp
 @pytest.mark.parametrize("half_filled", [0, 0.1])
 def test_a_long_rubric_stays_small_and_close(sampler, half_filled):
     stan_input = simulated_problem(40, criteria=14, half_filled=half_filled)
-    assert stan_data(stan_input)["form"].size <= MOST_NUMBERS
+    assert stan_data(stan_input)["form"].size <= FactorCovariances.most_numbers
     assert density_errors(sampler, stan_input).std() < 1.5  # the density itself varies by about 10
 
 

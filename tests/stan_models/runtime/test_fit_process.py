@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from stan_models.ratings.stan_input import PROGRAM
+from stan_models.ratings.free_covariances import PROGRAM
 from stan_models.runtime.cache import cache_directory
 from stan_models.runtime.effort import Effort
 from stan_models.runtime.errors import CompileError, CrashError, DeadlineError, FitError

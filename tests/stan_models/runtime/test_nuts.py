@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from stan_models.ratings.stan_input import PROGRAM
+from stan_models.ratings.free_covariances import PROGRAM
 from stan_models.runtime.effort import CHAINS, Effort
 from stan_models.runtime.errors import FitError
 from stan_models.runtime.fit_process import FitProcess
+from stan_models.runtime.sampler import program_code
 from tests.stan_models.ratings.plain_model import simulated_problem, stan_data
 
 EFFORT = Effort(warmup=160, draws=15, thin=2, target_acceptance=0.6)
@@ -44,7 +45,7 @@ def test_the_draws_are_pystans(data, monkeypatch):
     with FitProcess() as process, process.job() as sampler:
         ours = sampler.stan(PROGRAM, data, effort=EFFORT, seed=5)
         target = "tests.stan_models.runtime.test_nuts:sample_with_pystan"
-        theirs = sampler.call(target, code=PROGRAM.read_text(), data=data)
+        theirs = sampler.call(target, code=program_code(PROGRAM), data=data)
     assert (ours.gradients, ours.divergences) == (theirs["n_leapfrog__"].sum(), theirs["divergent__"].sum())
     for name, values in ours.values.items():
         # PyStan puts the draws last, and interleaves the chains.

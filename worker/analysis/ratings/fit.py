@@ -3,7 +3,8 @@
 import numpy as np
 
 from schemas.review_set import HIDDEN, Floats, Indexes, ReviewSet
-from stan_models.ratings.sampling import RatingDraws, sample_ratings
+from stan_models.ratings.draws import RatingDraws
+from stan_models.ratings.sampling import sample_ratings
 from stan_models.ratings.stan_input import Ratings
 from stan_models.runtime.sampler import Sampler
 from worker.analysis.parts import ReportPart, fit_part

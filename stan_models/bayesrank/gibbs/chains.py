@@ -3,7 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -76,17 +76,18 @@ def sample_until_converged(
         draws = chains.run(effort)
         # Without self ranks the biases' parameters only echo their prior.
         class_level = draws.class_level if len(design.self_places) else draws.class_level[..., :BIAS_MEAN]
-        diagnostics = diagnose(class_level, draws.proficiency)
-        if proficiency_only:  # then the rule for people is all that applies
-            diagnostics = replace(diagnostics, max_rhat=1.0, min_ess=diagnostics.draws)
-        return draws, diagnostics
+        return draws, diagnose(class_level, draws.proficiency)
 
     factors = iter(_LONGER_WHEN_SMALL)
 
     def much_longer(effort: Effort, _: Diagnostics) -> Effort:
         return replace(effort, thin=effort.thin * next(factors, _LONGER_WHEN_SMALL[-1]))
 
-    return until_converged(attempt, effort, much_longer if len(design.author) <= _SMALL_PLACES else harder)
+    def enough(diagnostics: Diagnostics) -> bool:
+        return diagnostics.people_mixed if proficiency_only else diagnostics.converged
+
+    escalate = much_longer if len(design.author) <= _SMALL_PLACES else partial(harder, most_times=10)
+    return until_converged(attempt, effort, escalate, enough)
 
 
 @cache

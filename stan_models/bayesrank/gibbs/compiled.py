@@ -17,6 +17,11 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(function, **_OPTIONS))
 
 
+def inlined(function: Function) -> Function:
+    """For the innermost loops, where a call would count references to its arrays and generator."""
+    return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
+
+
 def compiled_entry(function: Function) -> Function:
     """Runs in parallel threads, and is kept on disk together with all that it calls."""
     numba.config.CACHE_DIR = str(sampler_directory())  # type: ignore[attr-defined]

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.random import Generator
 
 from stan_models.bayesrank.design import Design
-from stan_models.bayesrank.gibbs.compiled import compiled
+from stan_models.bayesrank.gibbs.compiled import compiled, inlined
 from stan_models.bayesrank.gibbs.state import State, errors
 from stan_models.bayesrank.gibbs.truncated_normal import normal_above, normal_between, reflect_above
 from stan_models.runtime.sampler import Array
 
 
-@compiled
+@inlined
 def extremes(latent: Array, start: int, stop: int) -> tuple[float, float]:
     lowest = highest = latent[start]
     for place in range(start + 1, stop):

@@ -103,9 +103,8 @@ def shift_groups(rng: Generator, design: Design, state: State) -> None:
     shift = np.zeros(len(precision))
     for group in range(len(precision)):
         if precision[group] > 0.0:
-            shift[group] = (pull[group] + rng.standard_normal() * math.sqrt(precision[group])) / precision[
-                group
-            ]
+            scatter = rng.standard_normal() / math.sqrt(precision[group])
+            shift[group] = pull[group] / precision[group] + scatter
     for author in range(len(design.group)):
         state.proficiency[author] += shift[design.group[author]]
     for place in range(len(design.author)):

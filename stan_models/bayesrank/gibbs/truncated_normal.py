@@ -4,10 +4,10 @@ import math
 
 from numpy.random import Generator
 
-from stan_models.bayesrank.gibbs.compiled import compiled
+from stan_models.bayesrank.gibbs.compiled import compiled, inlined
 
 
-@compiled
+@inlined
 def normal_above(rng: Generator, low: float) -> float:
     if low < 0.2:
         while True:
@@ -39,7 +39,7 @@ def normal_between(rng: Generator, low: float, high: float) -> float:
                 return sign * draw
 
 
-@compiled
+@inlined
 def reflect_above(rng: Generator, now: float, low: float) -> float:
     """Not a fresh draw, but the mirror image of `now` within a random slice (Neal 2003, section 6)."""
     half_width = math.sqrt(now * now + 2.0 * rng.standard_exponential())

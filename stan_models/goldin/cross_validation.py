@@ -25,9 +25,9 @@ def held_out_grades(posterior: Posterior, sampler: Sampler) -> Array:
     predictions = np.full(len(data.grade), np.nan)
     for block in in_blocks(data.graded, data):
         predictions[block] = _reweighted(posterior, block)
-    doubtful = data.graded[np.isnan(predictions[data.graded])]
-    for fold in range(min(len(doubtful), MOST_REFITS)):
-        students = doubtful[fold::MOST_REFITS]
+    influential = data.graded[np.isnan(predictions[data.graded])]
+    for fold in range(min(len(influential), MOST_REFITS)):
+        students = influential[fold::MOST_REFITS]
         predictions[students] = refitted(posterior, students, sampler)
     return predictions[data.graded]
 

@@ -10,7 +10,7 @@ from schemas.review_set import Floats, ReviewSet
 from stan_models.goldin.cross_validation import baseline_rmse
 from stan_models.goldin.fit import Posterior
 from stan_models.goldin.models import MODELS
-from stan_models.runtime.convergence import Fit
+from stan_models.runtime.convergence import CHAINS, Fit
 from stan_models.runtime.sampler import Sampler
 from worker.analysis.estimates import numbers
 from worker.analysis.goldin.conclusion import conclusion, supported_model
@@ -28,7 +28,7 @@ def analyse_goldin(review_set: ReviewSet, sampler: Sampler) -> tuple[ReportPart,
         text = "Every peer gave the same scores, so there is nothing to set against your grades."
         total = np.nan_to_num(ratings.level) @ review_set.weights
         section = dict.fromkeys(GoldinSchema().fields) | {"models": [], "conclusion": text}
-        return ReportPart(sections={"goldin": section}), np.full((2, len(review_set.authors)), total)
+        return ReportPart(sections={"goldin": section}), np.full((CHAINS, len(review_set.authors)), total)
 
     models = [model for model in MODELS if review_set.model in ("goldin", f"goldin-{model.name}")]
     results = [fit_and_score(model, ratings, sampler, review_set.seed) for model in models]
@@ -36,6 +36,7 @@ def analyse_goldin(review_set: ReviewSet, sampler: Sampler) -> tuple[ReportPart,
     fit = _together([result.fit for result in results])
     totals, by_criterion = proficiency(review_set, ratings, chosen.posterior)
     baseline = baseline_rmse(chosen.posterior)
+    most_detailed = results[-1]
     part = ReportPart(
         students={"criteria": by_criterion},
         sections={
@@ -52,6 +53,7 @@ def analyse_goldin(review_set: ReviewSet, sampler: Sampler) -> tuple[ReportPart,
             }
         },
         findings=_findings(review_set, ratings, chosen),
+        draws=most_detailed.draws(review_set, ratings),
     )
     diagnostics = fit_part(
         fit,

@@ -1,18 +1,20 @@
 """One fitted model with its scores: a row of the paper's Tables 1 and 2."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from schemas.report.estimate import Estimate
-from schemas.review_set import ReviewSet
+from schemas.review_set import Floats, ReviewSet
 from stan_models.goldin.cross_validation import cross_validated_rmse
 from stan_models.goldin.deviance import Dic
 from stan_models.goldin.fit import Posterior, fit_model
 from stan_models.goldin.models import Model
 from stan_models.runtime.convergence import Fit
 from stan_models.runtime.sampler import Sampler
+from worker.analysis.draws import Draws
 from worker.analysis.estimates import estimate, estimates, numbers
 from worker.analysis.goldin.ratings import ModelledRatings
 
@@ -24,7 +26,7 @@ class ModelResult:
     fit: Fit[Posterior]
     dic: Dic
     rmse: float  # cross-validated, or NaN
-    slopes: list[Estimate | None]  # [dimension], grade points per rating point
+    slope_draws: Floats  # [draw, dimension], grade points per rating point; NaN if no grades differ
 
     @property
     def posterior(self) -> Posterior:
@@ -34,17 +36,34 @@ class ModelResult:
     def name(self) -> str:
         return f"goldin-{self.posterior.model.name}"
 
+    @cached_property
+    def slopes(self) -> list[Estimate | None]:
+        return estimates(self.slope_draws, level=PAPER_LEVEL)
+
+    @property
+    def intercept_draws(self) -> Floats:
+        """[draw], in grade points."""
+        data = self.posterior.data
+        return data.grade_centre + data.grade_unit * self.posterior.parameters.intercept[:, 0]
+
+    def draws(self, review_set: ReviewSet, ratings: ModelledRatings) -> dict[str, Draws]:
+        """Slopes by criterion are in the rubric's order, and NaN for a criterion that is not modelled."""
+        model, slope = self.posterior.model, Draws(self.slope_draws[:, 0])
+        if model.by_criterion:
+            slope = Draws(np.full((len(self.slope_draws), len(review_set.rubric)), np.nan), ("criterion",))
+            slope.values[:, ratings.criteria] = self.slope_draws
+        return {"slope": slope} | ({"intercept": Draws(self.intercept_draws)} if model.pooled else {})
+
     def section(self, review_set: ReviewSet, ratings: ModelledRatings) -> dict[str, Any]:
-        model, data = self.posterior.model, self.posterior.data
+        model = self.posterior.model
         criteria = (
             [review_set.rubric[index].id for index in ratings.criteria] if model.by_criterion else [None]
         )
-        intercept = data.grade_centre + data.grade_unit * self.posterior.parameters.intercept[:, 0]
         return {
             "model": self.name,
             "description": model.description,
             "converged": self.fit.diagnostics.converged,
-            "intercept": estimate(intercept, level=PAPER_LEVEL) if model.pooled else None,
+            "intercept": estimate(self.intercept_draws, level=PAPER_LEVEL) if model.pooled else None,
             "slopes": [
                 {"criterion": criterion, "estimate": slope, "significant": slope and sign_of(slope) != 0}
                 for criterion, slope in zip(criteria, self.slopes, strict=True)
@@ -67,7 +86,6 @@ def fit_and_score(model: Model, ratings: ModelledRatings, sampler: Sampler, seed
     data = ratings.summary(by_criterion=model.by_criterion)
     fit = fit_model(model, data, sampler, seed)
     per_point = data.grade_unit / data.unit * (ratings.stretch if model.by_criterion else 1)
-    known = np.full(len(per_point), len(data.graded) > 0)
-    slopes = estimates(fit.draws.parameters.slope[:, 0] * per_point, known, level=PAPER_LEVEL)
+    slopes = fit.draws.parameters.slope[:, 0] * (per_point if len(data.graded) else np.nan)
     sampler.progress(f"cross-validating model {model.name}")
     return ModelResult(fit, fit.draws.dic(), cross_validated_rmse(fit.draws, sampler), slopes)

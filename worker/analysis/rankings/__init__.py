@@ -25,7 +25,8 @@ def analyse_rankings(review_set: ReviewSet, sampler: Sampler) -> tuple[ReportPar
         self_bias_part(review_set, posterior),
         self_ranks_part(review_set, posterior, standing),
     ]
-    section = {name: value for part in parts for name, value in part.sections.get("ranking", {}).items()}
+    # Each part has some of the fields of this one section.
+    section = {name: value for part in parts for name, value in part.sections.pop("ranking", {}).items()}
     section["instructor"] = instructor_agreement(review_set, standing)
     diagnostics = fit_part(fit, model=review_set.model, sampler="Gibbs (Numba)", seed=review_set.seed)
     part = merge(*parts, diagnostics, ReportPart(sections={"ranking": section}))

@@ -7,6 +7,7 @@ import numpy as np
 from schemas.findings import Finding, count_of
 from schemas.review_set import HIDDEN, Floats, Indexes, ReviewSet
 from stan_models.bayesrank.design import NOISE_FLOOR, NOISE_MEAN, NOISE_SD
+from worker.analysis.draws import Draws
 from worker.analysis.estimates import estimate, estimates
 from worker.analysis.parts import ReportPart
 from worker.analysis.rankings.fits import RankingPosterior
@@ -26,6 +27,11 @@ def rankers_part(review_set: ReviewSet, posterior: RankingPosterior) -> ReportPa
     return ReportPart(
         reviewers={"noise": estimates(posterior.noise)},
         sections={"ranking": section},
+        draws={
+            "noise": Draws(posterior.noise, ("reviewer",)),
+            "typical_noise": Draws(typical),
+            "noise_spread": Draws(posterior.class_level[:, NOISE_SD]),
+        },
         findings=[
             *_noisy(review_set, posterior.noise, typical),
             *_all_tied(review_set),

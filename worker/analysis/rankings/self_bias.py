@@ -4,12 +4,14 @@ from schemas.findings import Finding
 from schemas.report.estimate import INTERVAL_LEVEL, Estimate
 from schemas.review_set import Floats, ReviewSet
 from stan_models.bayesrank.design import BIAS_MEAN, BIAS_SD, BIAS_SLOPE
+from worker.analysis.draws import Draws
 from worker.analysis.estimates import estimate, estimates
 from worker.analysis.parts import ReportPart
 from worker.analysis.rankings.fits import RankingPosterior
 
 # Stricter than the report's intervals: one class in ten with no link should not be told of one.
 _LINK_CERTAINTY = 0.975
+_CLASS_LEVEL = {"class_self_bias": BIAS_MEAN, "self_bias_slope": BIAS_SLOPE, "self_bias_spread": BIAS_SD}
 
 
 def shows_link(slope: Floats) -> bool:
@@ -20,16 +22,20 @@ def shows_link(slope: Floats) -> bool:
 def self_bias_part(review_set: ReviewSet, posterior: RankingPosterior) -> ReportPart:
     mean, slope, spread = (
         None if posterior.uncorrected is None else estimate(posterior.class_level[:, index])
-        for index in (BIAS_MEAN, BIAS_SLOPE, BIAS_SD)
+        for index in _CLASS_LEVEL.values()
     )
+    draws = {}
     if mean is None:
         findings = [_not_estimated(review_set)]
     else:
         findings = [_class_bias(mean), _competence(posterior.class_level[:, BIAS_SLOPE])]
+        draws = {name: Draws(posterior.class_level[:, index]) for name, index in _CLASS_LEVEL.items()}
+        draws["self_bias"] = Draws(posterior.self_bias, ("reviewer",))
     return ReportPart(
         reviewers={"self_bias": estimates(posterior.self_bias)},
         sections={"self_bias": mean, "ranking": {"self_bias_slope": slope, "self_bias_spread": spread}},
         findings=findings,
+        draws=draws,
     )
 
 

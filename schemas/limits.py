@@ -14,9 +14,12 @@ MAX_XML_ELEMENTS = 10_000_000
 MAX_RATINGS = 3_000_000  # also a file's lines, its different texts, and its JSON objects and lists
 MAX_CELLS = 30_000_000  # also the values of a JSON file
 MAX_COLUMNS = 5_000
-MAX_STUDENTS = 200_000
+MAX_STUDENTS = 100_000
 MAX_CRITERIA = 50
-MAX_STUDENTS_WITH_OWN_VARIANCE = 2_000  # in Goldin and Ashley's 5.1a and 5.1b, each needs about 1 MB
+# A fit holds its draws of every student's results, so these bound its memory.
+MAX_RESULTS = 500_000  # students times criteria
+MAX_STUDENTS_BEYOND_DEFAULT_MODEL = 30_000  # the other models keep two to three times as many draws
+MAX_STUDENTS_WITH_OWN_VARIANCE = 10_000  # in Goldin and Ashley's 5.1a and 5.1b
 MAX_ASSIGNMENTS = 200
 MAX_NESTING = 32
 MAX_ID_LENGTH = 255

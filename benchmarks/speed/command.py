@@ -1,6 +1,7 @@
 """Times a command, and the memory of all its processes together."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import threading
@@ -18,9 +19,12 @@ def seconds_of(*command):
     return time.perf_counter() - started
 
 
-def peak_megabytes_of(*command):
-    """Proportional set size, so that pages shared by forked chains count once. Watching slows the run."""
-    peak, done = 0, threading.Event()
+def watched(*command):
+    """Peak megabytes, seconds and CPU seconds. Watching slows the run.
+
+    Memory is the proportional set size, so that pages shared by forked chains count once.
+    """
+    peak, done, cpu_before = 0, threading.Event(), sum(os.times()[2:4])
 
     def watch():
         nonlocal peak
@@ -36,4 +40,4 @@ def peak_megabytes_of(*command):
     finally:
         done.set()
         watcher.join()
-    return peak / 1e6, seconds
+    return peak / 1e6, seconds, sum(os.times()[2:4]) - cpu_before

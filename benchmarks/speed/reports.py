@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.speed.command import PEERLENS, peak_megabytes_of, seconds_of
+from benchmarks.speed.command import PEERLENS, seconds_of, watched
 from tests.simulation.export_writers import WRITERS, simulate_reviews
+from tests.simulation.rankings import simulate_rankings
 from tests.simulation.ratings import simulate_class, to_csv
 
 SEED = 77
@@ -50,8 +51,13 @@ def ranked(students):
 # name: (the export, the model)
 CASES = {
     **{str(size): (lambda size=size: rated(size), None) for size in (60, 300, 600, 1500, 10_000, 30_000)},
-    "20-criteria": (lambda: rated(60, criteria=20), None),
-    "50-criteria": (lambda: rated(60, criteria=50), None),
+    "100000": (lambda: rated(100_000), None),
+    **{f"{size}-criteria": (lambda size=size: rated(60, criteria=size), None) for size in (12, 20, 40, 50)},
+    "600-with-20-criteria": (lambda: rated(600, criteria=20), None),
+    "10000-with-50-criteria": (lambda: rated(10_000, criteria=50), None),
+    "goldin-10000": (lambda: rated(10_000, instructor_grades=500), "goldin"),
+    "all-rank-all-500": (lambda: to_csv(simulate_rankings(500, seed=SEED).rows()), None),
+    "bayesrank-30000": (lambda: ranked(30_000), None),
     "all-review-all": (lambda: rated(60, reviews=59), None),
     "uneven": (lambda: uneven(300), None),
     "half-filled": (lambda: rated(300, half_filled=0.6), None),
@@ -78,12 +84,13 @@ def measure(export, model, outputs, runs):
     with tempfile.TemporaryDirectory() as folder:
         command = [PEERLENS, "report", export, "--output", folder, *(["--model", model] if model else [])]
         command += [word for output in outputs for word in (f"--{output}", Path(folder, OUTPUTS[output]))]
-        megabytes, seconds = peak_megabytes_of(*command)
+        megabytes, seconds, cpu_seconds = watched(*command)
         if seconds < _WORTH_REPEATING_SECONDS:
             seconds = float(np.median([seconds_of(*command) for _ in range(runs)]))
         fits = [json.loads(path.read_bytes())["fit"] for path in Path(folder).glob("*.json")]
     return {
         "seconds": round(seconds, 2),
+        "cpu_seconds": round(cpu_seconds, 1),
         "megabytes": round(megabytes),
         "reports": len(fits),
         "converged": sum(fit["converged"] for fit in fits),

@@ -59,7 +59,7 @@ def explain(review_set: ReviewSet, consensus: Consensus, grades: Grades) -> list
 
 
 def _reasons(review_set: ReviewSet, consensus: Consensus) -> np.ndarray[Any, np.dtype[np.object_]]:
-    """[review]. Students read these, so they name nobody and accuse nobody."""
+    """[review]. They say what was seen, and name nobody."""
     judged, slight = consensus.by_review, _SLIGHT * review_set.total_scale.span
     habit = judged.habits.argmax(axis=1)
     cases = {

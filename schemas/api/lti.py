@@ -35,10 +35,6 @@ def course_roles(roles: Iterable[str]) -> set[str]:
     return {role[2] or role[1] for role in found if role and role[2] in (None, "TeachingAssistant")}
 
 
-def has_course_role(roles: list[str], role: str) -> bool:
-    return role in course_roles(roles)
-
-
 @dataclass(frozen=True)
 class Learner:
     user_id: str

@@ -15,6 +15,7 @@ from schemas.review_set import Person
 
 Reply = dict[str, Any]
 
+_OTHER_ARTIFACTS = ("Assignment", "ModeratedGrading::ProvisionalGrade")  # their ids are no submission's
 _ROLES = {"peer_review": "peer", "self_assessment": "self", "grading": "instructor"}
 
 
@@ -119,7 +120,7 @@ def _assessments(assignment: Reply, rubric: Reply | None) -> list[Reply]:
     return [
         assessment
         for assessment in rubric["assessments"]
-        if assessment.get("artifact_type", "Submission") == "Submission"
+        if assessment.get("artifact_type") not in _OTHER_ARTIFACTS
         and assessment["assessment_type"] in _ROLES
         and ("associations" not in rubric or text_of(assessment.get("rubric_association_id")) in ours)
     ]

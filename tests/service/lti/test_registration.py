@@ -13,6 +13,7 @@ from worker.store.lti import Invitation, LtiCourse
 @pytest.fixture
 def register(client, tenant, bare_platform):
     invitation = tenant.call("POST", "/v1/lti/invitations", 201).json["registration_url"]
+    bare_platform.configuration.fetch_public_key = lambda url: client.get(url).json
 
     def open_as_platform(url=invitation, token=REGISTRATION_TOKEN):
         query = {
@@ -41,7 +42,6 @@ def test_token_requests_name_the_authorization_server_if_there_is_one(app, regis
     bare_platform.audience = "https://api.brightspace.example/auth/token"
     bare_platform.enrol("user-1")
     register()
-    bare_platform.configuration.fetch_public_key = lambda url: app.test_client().get(url).json
     Visit(app, bare_platform).launch()
     with store.reading() as session:
         course = session.scalar(select(LtiCourse))

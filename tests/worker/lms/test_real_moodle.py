@@ -1,12 +1,15 @@
 """Pulls, backups and our fake, against the recorded output of a running Moodle."""
 
+from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pytest
 
 from schemas.errors import InputError
 from schemas.options import Options
 from schemas.reading.exports import read_export
+from schemas.review_set import HIDDEN
 from service.pages.gradebook import gradebook_rows
 from tests.schemas.reading_steps import findings, grades, refusal, scores
 from tests.worker.lms.fake_moodle import SEPARATE, TOKEN, VISIBLE
@@ -208,3 +211,24 @@ def test_the_gradebook_holds_moodles_percentages(id, sampler):
     assert {row["out_of"] for row in rows.values()} == {out_of}
     percents = {row["id"]: row["grade"] for row in gradebook_rows(with_final_grades(report, out_of=100))}
     assert percents["12"] == 75
+
+
+@pytest.mark.parametrize("id", [1, 2, 3])
+def test_unanimous_peers_give_moodles_percentage_without_any_mark(id, sampler):
+    review_set, truth = by("backup", id), students_assessments(id)
+    first = {author: each for (author, _), each in reversed(truth.items())}
+    given = [
+        [first[review_set.authors[author]]["scores"][c.id] for c in review_set.rubric]
+        for author in review_set.peer.author
+    ]
+    nobody = np.full(len(given), HIDDEN)  # so that no reviewer's leniency is corrected
+    unanimous = replace(
+        review_set,
+        peer=replace(review_set.peer, scores=np.array(given, float), reviewer=nobody),
+        instructor_grades=np.full(len(review_set.authors), np.nan),
+        overrides=(),
+    )
+    rows = gradebook_rows(with_final_grades(analyse(unanimous, sampler), out_of=100))
+    assert {row["id"]: row["grade"] for row in rows if row["id"] in first} == pytest.approx(
+        {author: each["percent"] for author, each in first.items()}, abs=0.01
+    )

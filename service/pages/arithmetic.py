@@ -29,7 +29,7 @@ def step_decimals(report: Report) -> int:
 def steps_by_hand(report: Report, students: Sequence[Entry]) -> list[Column]:
     """Each line follows from the one above, and the first from the table of reviews."""
     grading = report["grading"]
-    if not grading or grading.get("pull") is None:
+    if not grading or grading["pull"] is None:
         return steps_without_reviews(report, students)
     decimals = step_decimals(report)
     explanations = [student["grade_explanation"] or {} for student in students]
@@ -54,7 +54,7 @@ def steps_by_hand(report: Report, students: Sequence[Entry]) -> list[Column]:
 def _calibration_title(grading: Entry) -> str:
     purpose = "Matched to your marks" if grading["calibrated"] else "Put on the grades' scale"
     sign = "+" if grading["intercept"] >= 0 else wording.MINUS
-    slope, intercept = wording.number(grading["slope"], 4), wording.number(abs(grading["intercept"]), 3)
+    slope, intercept = f"{grading['slope']:.5g}", wording.number(abs(grading["intercept"]), 3)
     return f"{purpose}: \N{MULTIPLICATION SIGN} {slope} {sign} {intercept}, within {scale_text(grading)}"
 
 

@@ -95,8 +95,9 @@ def is_withheld(report: Report, student: Entry) -> bool:
 
 
 def in_gradebook_points(grade: Entry | None, scale: GradeRange | None, out_of: float | None) -> Entry | None:
+    """A few marks on a ranked class set no scale, and stay as they were given."""
     if not (grade and scale and out_of):
-        return None
+        return grade
     # A small maximum needs more decimals to keep the percentage.
     decimals = GRADE_DECIMALS if out_of >= min(scale.top, 10) else 2 * GRADE_DECIMALS
     return {end: rounded(scale.share(value) * out_of, decimals) for end, value in grade.items()}

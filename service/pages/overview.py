@@ -89,8 +89,9 @@ def split_findings(report: Report) -> tuple[list[Entry], list[Entry]]:
 def readings(report: Report) -> list[tuple[Entry, str]]:
     """Each submission to read, with the reason."""
     students = {student["id"]: student for student in report["students"]}
-    chosen = report["grading"]["read_first"] if report["grading"] else ()
-    return [(students[reading["student"]], reading["message"]) for reading in chosen]
+    if report["grading"]:
+        return [(students[each["student"]], each["message"]) for each in report["grading"]["read_first"]]
+    return [(students[key], "") for finding in reading_findings(report) for key in finding["students"]]
 
 
 def headlines(report: Report) -> list[Headline]:
@@ -129,7 +130,7 @@ def _grades(report: Report) -> Iterator[Headline]:
         )
         yield Headline("Grades", "From teams' marks", meaning)
     elif grading["calibrated"]:
-        given = count_of(grading["instructor_grades"] - len(grading.get("marks_set_aside", ())), "mark")
+        given = count_of(grading["instructor_grades"] - len(grading["marks_set_aside"]), "mark")
         meaning = (
             f"Matched to the {given} that you gave, on a scale of {scale}. "
             f"The rest are typically {points} points from what you would give."

@@ -29,7 +29,7 @@ def received_parts(report: Report, students: Sequence[Entry], directory: Directo
         values: list[Any] = []
         for student in students:
             explanation = student["grade_explanation"]
-            values += (explanation and explanation.get(name)) or values_of(student["reviews"], otherwise)
+            values += (explanation and explanation[name]) or values_of(student["reviews"], otherwise)
         return values
 
     decimals = step_decimals(report)

@@ -24,9 +24,7 @@ FLAG_LABELS = {
 
 def flagged_first(reviewers: Sequence[Entry], field: str = "flags") -> list[Entry]:
     """The largest flag leads."""
-    return sorted(
-        reviewers, key=lambda each: -max((flag.get("size") or 0 for flag in each[field]), default=-1)
-    )
+    return sorted(reviewers, key=lambda each: -max((flag["size"] or 0 for flag in each[field]), default=-1))
 
 
 def flag_tags(flags: Sequence[Entry]) -> list[Tag]:

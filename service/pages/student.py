@@ -172,7 +172,7 @@ class StudentPages:
         }
         return {
             "points": grade["mean"],
-            "out_of": gradebook_maximum(report) if has_final else report["grading"]["high"],
+            "out_of": gradebook_maximum(report) if has_final else (report["grading"] or {}).get("high"),
             "source": student["grade_source"],
             "steps": {
                 caption: [(step.title, step.cell(0).text) for step in steps]

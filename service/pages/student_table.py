@@ -8,7 +8,7 @@ from service.pages.arithmetic import final_grades, final_steps, has_own_final_gr
 from service.pages.columns import Cell, Column, filled, values_of, written
 from service.pages.gradebook import gradebook_maximum
 from service.pages.listing import Listing, Part, Tag
-from service.pages.overview import is_ranking, point_decimals, scale_decimals, scale_text
+from service.pages.overview import is_ranking, point_decimals, readings, scale_decimals, scale_text
 from service.pages.people import Directory, Entry, name_of, search_terms, web_address
 from service.pages.plots import interval_plot
 from service.pages.review_tables import received_parts
@@ -29,10 +29,10 @@ def peers_order(student: Entry) -> tuple[bool, float, float]:
 
 def best_first(report: Report) -> list[Entry]:
     """By grade, and by the peers' view where grades tie or are missing."""
-    return sorted(
-        sorted(report["students"], key=peers_order),
-        key=lambda student: -student["grade"]["mean"] if student["grade"] else float("inf"),
-    )
+    students = sorted(report["students"], key=peers_order)
+    if report["grading"]:
+        students.sort(key=lambda student: -student["grade"]["mean"] if student["grade"] else float("inf"))
+    return students
 
 
 def student_columns(report: Report, students: Sequence[Entry]) -> list[Column]:
@@ -98,7 +98,9 @@ def student_columns(report: Report, students: Sequence[Entry]) -> list[Column]:
 def _grade_columns(report: Report, students: Sequence[Entry], plotted: bool) -> list[Column]:
     grading = report["grading"]
     if not grading:
-        return []
+        return [
+            Column("Your mark", values_of(students, "instructor_grade"), "As you gave it.", as_given=True)
+        ]
     grades, decimals = values_of(students, "grade"), scale_decimals(grading)
     on_peers_scale = report["total_scale"] == {end: grading[end] for end in ("low", "high")}
     marks = values_of(students, "peer_mean") if on_peers_scale else [None] * len(students)
@@ -137,8 +139,7 @@ def student_listing(
     """`values` are those of Slots."""
     students, values = best_first(report), values or {}
     ids = values_of(students, "id")
-    readings = (report["grading"] or {}).get("read_first") or ()
-    reasons = {reading["student"]: reading["message"] for reading in readings}
+    reasons = {student["id"]: reason for student, reason in readings(report)}
     steps = [Part("steps", "How the grade came about", steps_by_hand(report, students))]
     if has_own_final_grade(report):
         lines = final_steps(report, [(each, each) for each in students], ClassReviewing(report))

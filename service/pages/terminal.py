@@ -94,7 +94,9 @@ def _print_readings(report: Report, directory: Directory, console: Console) -> N
         console.print(Text("\nWhat to read", "bold"))
         console.print(_text(" ".join(f"{finding['message']} {finding['action']}" for finding in advice)))
     for student, reason in overview.readings(report):
-        console.print(_text(f"  {directory['students'][student['id']].name}", "cyan") + _text(f": {reason}"))
+        console.print(
+            _text(f"  {directory['students'][student['id']].name}", "cyan") + _text(reason and f": {reason}")
+        )
 
 
 def _print_flags(report: Report, directory: Directory, console: Console) -> None:

@@ -81,6 +81,13 @@ def test_a_weight_on_reviewing_is_refused_where_the_export_hides_the_reviewers()
         gradebook_csv(with_final_grades(class_known_by("id"), {"work": 80, "reviewing": 20}))
 
 
+def test_marks_that_set_no_scale_stay_as_given_and_go_to_no_lms():
+    ranked = report([student("ann", 17, grade_source="instructor"), student("bo", None)], grading=None)
+    assert [(row["grade"], row["out_of"]) for row in gradebook_rows(ranked)] == [(17, None), (None, None)]
+    with pytest.raises(NoGradebookError):
+        gradebook_csv(ranked, "moodle")
+
+
 def test_an_lms_gets_no_file_without_a_grade():
     with pytest.raises(NoGradebookError, match="no grade"):
         gradebook_csv(class_known_by("id", converged=False), "canvas")

@@ -1,11 +1,14 @@
-"""docs/report.md and docs/cli.md list exactly what the code has."""
+"""The docs list exactly what the code has. `python -m benchmarks.reference` rewrites the generated parts."""
 
+import json
 import re
 from pathlib import Path
 
-from marshmallow import fields
+import pytest
 
+from benchmarks.reference import SCHEMAS, field_tables
 from schemas.report.document import ReportSchema
+from schemas.report.upgrade import upgrade_report
 from service.cli import COMMANDS
 from service.cli.report import command
 from service.pages.gradebook import gradebook_csv
@@ -27,28 +30,18 @@ def tables_in(page):
     }
 
 
-def objects_in(schema, path=""):
-    yield path, schema.fields
-    for name, field in schema.fields.items():
-        inner, suffix = (field.inner, "[]") if isinstance(field, fields.List) else (field, "")
-        if isinstance(inner, fields.Nested):
-            yield from objects_in(inner.schema, f"{path}.{name}{suffix}".lstrip("."))
+@pytest.mark.parametrize("page", SCHEMAS)
+def test_the_field_tables_are_those_of_the_schema(page):
+    assert (DOCS / page).read_text(encoding="utf-8").endswith(field_tables(SCHEMAS[page]))
 
 
-def test_the_reference_has_every_field_of_the_report_and_no_other():
-    tables = tables_in("report.md")
-    documented = {
-        f"{path}.{name}"
-        for heading, names in tables.items()
-        for path in re.findall("`(.*?)`", heading)
-        for name in names
-    }
-    documented |= {f".{name}" for name in tables["Top level"]}
-    assert documented == {f"{path}.{name}" for path, names in objects_in(ReportSchema()) for name in names}
+def test_the_example_report_has_todays_shape():
+    example = json.loads((DOCS / "example-report.json").read_text(encoding="utf-8"))
+    assert (ReportSchema().validate(example), upgrade_report(example)) == ({}, example)
 
 
 def test_the_reference_has_the_gradebooks_columns(tiny_report):
-    assert tables_in("report.md")["The gradebook"] == set(csv_rows(gradebook_csv(tiny_report))[0])
+    assert tables_in("gradebook.md")["Columns"] == set(csv_rows(gradebook_csv(tiny_report))[0])
 
 
 def test_the_manual_has_every_command_and_every_flag_of_report():

@@ -41,11 +41,11 @@ def test_a_percentile_follows_the_grade_and_the_rank_only_where_there_is_none():
     marked_down = student("ann", 0, rank=around(1, 0))
     students = [marked_down, *(student(id_, 7, rank=around(2.5, 0)) for id_ in ("bo", "cy"))]
 
-    def percentiles(students):
-        return [each["mean_percentile"] for each in course_view([report(students)])["students"]]
+    def percentiles(**others):
+        return [each["mean_percentile"] for each in course_view([report(students, **others)])["students"]]
 
-    assert percentiles(students) == [0, 75, 75]
-    assert percentiles([each | {"grade": None} for each in students]) == [100, 25, 25]
+    assert percentiles() == [0, 75, 75]
+    assert percentiles(grading=None) == [100, 25, 25]
 
 
 def test_the_final_percent_counts_from_zero_and_waits_for_open_questions():

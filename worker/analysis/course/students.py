@@ -23,7 +23,7 @@ def student_results(report: Report, gains: Mapping[str, Estimate]) -> list[tuple
     """Each person, a team's members included, with their result."""
     grading, scale, results = report["grading"], grade_range(report), []
     has_gradebook = report["fit"]["converged"] and not report["questions"]
-    for student, percentile in zip(report["students"], _percentiles(report["students"]), strict=True):
+    for student, percentile in zip(report["students"], _percentiles(report), strict=True):
         grade = student["grade"]
         share = grade and grading and (grade["mean"] - grading["low"]) / (grading["high"] - grading["low"])
         result = {
@@ -42,9 +42,10 @@ def student_results(report: Report, gains: Mapping[str, Estimate]) -> list[tuple
     return results
 
 
-def _percentiles(students: Sequence[Entry]) -> list[float | None]:
+def _percentiles(report: Report) -> list[float | None]:
     """By grade, with ties counting half; by the peers' ranking where there are no grades."""
-    field, sign = ("grade", 1) if any(student["grade"] for student in students) else ("rank", -1)
+    students = report["students"]
+    field, sign = ("grade", 1) if report["grading"] else ("rank", -1)
     standing = np.array([sign * each[field]["mean"] if each[field] else np.nan for each in students])
     ordered = np.sort(standing[~np.isnan(standing)])
     if len(ordered) < 2:

@@ -16,7 +16,16 @@ from worker.analysis.teams.factors import Factors, contribution_factors, half_wi
 Entry = dict[str, Any]
 
 # They speak of grades from the peers' totals, which a team's mark replaces.
-_FINDINGS_ON_PEER_GRADES = ("read_first", "enough_read", "disconnected_groups", "no_grades")
+_FINDINGS_ON_PEER_GRADES = (
+    "read_first",
+    "enough_read",
+    "disconnected_groups",
+    "no_grades",
+    "marks_set_aside",
+    "grades_disagree",
+)
+# Rating every teammate the same is the honest answer in a team that shared its work.
+_FINDINGS_ON_EQUAL_RATINGS = ("reviewer_same_score", "one_score_common")
 
 
 class _Ratings(NamedTuple):
@@ -45,7 +54,11 @@ def with_contributions(report: Report, review_set: ReviewSet) -> Report:
             report["students"], factors.mean.tolist(), half_widths(factors).tolist(), strict=True
         )
     ]
-    findings = report["findings"]
+    findings = [each for each in report["findings"] if each["code"] not in _FINDINGS_ON_EQUAL_RATINGS]
+    reviewers = [
+        each | {"one_score": None, "flags": [flag for flag in each["flags"] if flag["code"] != "same_score"]}
+        for each in report["reviewers"]
+    ]
     if review_set.team_marks:
         scale = review_set.instructor_scale or review_set.total_scale
         students = [student | _individual_grade(student, scale) for student in students]
@@ -53,7 +66,7 @@ def with_contributions(report: Report, review_set: ReviewSet) -> Report:
         report = report | {"grading": _grading(report["grading"], students, scale)}
     found = [_as_entry(each) for each in _findings(review_set, students, factors, ratings)]
     findings = sorted([*found, *findings], key=lambda finding: SEVERITIES.index(finding["severity"]))
-    return report | {"students": students, "findings": findings}
+    return report | {"students": students, "reviewers": reviewers, "findings": findings}
 
 
 def _ratings_by_team_size(review_set: ReviewSet) -> list[_Ratings]:

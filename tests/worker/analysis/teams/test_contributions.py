@@ -24,6 +24,7 @@ def test_a_generous_and_a_modest_team_both_share_equally_and_the_free_rider_is_n
         1
     }
     assert findings["low_contribution"]["students"] == ["t0m3"]
+    assert not {"reviewer_same_score", "one_score_common"} & set(findings)
     assert students["t0m3"]["contribution"]["high"] < 0.6
 
 

@@ -216,8 +216,8 @@ def _directions(
 def _principal(vectors: Array, precision: Linear, least: float) -> tuple[Array, Array]:
     """The principal directions of `vectors` with a sum of squares over `least`, and those sums.
 
-    With V' P V = E diag(s) E', the columns of V E / sqrt(s) are orthonormal in the precision P. This is the
-    method of snapshots (Sirovich 1987), whose matrix is no larger than the number of vectors.
+    With V' P V = E diag(s) E', the columns of V E / sqrt(s) are orthonormal in the precision P. Their
+    eigenproblem is only as large as the number of vectors.
     """
     sizes, combinations = np.linalg.eigh(vectors.T @ precision(vectors))
     chosen = sizes > least

@@ -66,7 +66,8 @@ def set_grade_settings(session: Session, assignment: Assignment, settings: Setti
 
 
 def released_grades(session: Session, analysis_id: str) -> Settings | None:
-    return session.scalar(select(ReleasedGrades.settings).filter_by(analysis_id=analysis_id))
+    released = session.get(ReleasedGrades, analysis_id)
+    return released.settings if released else None
 
 
 def release_grades(session: Session, analysis_id: str, settings: Settings | None) -> None:

@@ -125,6 +125,29 @@ def test_an_assignment_from_a_dropped_file_to_the_gradebook(sign_in, fit, store)
     expect(page.get_by_text("12 links in use")).to_be_visible()
 
 
+@pytest.mark.parametrize("column", ["rank", "score"])
+def test_a_ranked_or_anonymously_reviewed_class_takes_marks_and_exclusions(
+    sign_in, tenant, fit, store, column
+):
+    rows = [
+        {
+            "author": f"s{(reviewer + step) % 8}",
+            column: (reviewer + step) % 3 + 1 if column == "score" else step,
+        }
+        | ({"reviewer": f"s{reviewer}"} if column == "rank" else {})
+        for reviewer in range(8)
+        for step in (1, 2, 3)
+    ]
+    tenant.upload(to_csv(rows), course="5", assignment="Talks")
+    fit()
+    details = opened(sign_in("Talks"), "s1")
+    details.get_by_role("button", name="Exclude").first.click()
+    enter(details, "100%")
+    fit()
+    expect(details.get_by_role("button", name="Exclude")).to_have_count(2)
+    assert list(corrections(store).instructor_grades) == ["s1"]
+
+
 def test_going_to_the_grades_straight_from_a_mark_waits_for_the_new_report(page, finish, store):
     to_read(page, 0).locator("[name=mark]").fill("9")
     follow(page, "Grades")

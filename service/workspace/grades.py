@@ -25,6 +25,8 @@ from worker.store.errors import NotFoundError
 from worker.store.lti_results import scores_of
 from worker.store.workspace import Settings, set_grade_settings
 
+FIRST_ROWS = 300  # a browser is slow to lay out thousands
+
 _PARTS = tuple(part.name for part in fields(GradeWeights))
 _SOURCES = {
     "instructor": "Your mark",
@@ -151,6 +153,7 @@ def _page(visitor: Visitor, assignment_id: str, mistake: InputError | None = Non
         mistake=mistake,
         refusal=refusal,
         rows=sorted(rows, key=lambda row: names[row["id"]].casefold()),
+        most_rows=None if "everyone" in request.args else FIRST_ROWS,
         names=names,
         out_of=out_of,
         sending=sending,

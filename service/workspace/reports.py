@@ -161,6 +161,7 @@ def _controls(standing: Standing, report: Report, corrections: Corrections) -> S
             teams=[fields(team, mark) for team, mark in sorted(team_marks.items())],
             excluded=corrections.excluded_reviews,
             names=names,
+            peers_scale=report["total_scale"],
         ),
         student=part("student_pattern"),
         review=part("review_pattern"),

@@ -7,6 +7,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from service.workspace import grades
 from tests.service.tenants import class_csv
 from tests.service.workspace.reader import words_of
 
@@ -26,10 +27,10 @@ def links_made(teacher, **fields):
 def test_the_file_holds_the_previewed_grades(teacher, class_report, button, out_of):
     teacher.go("Essay", "Grades").press("Update", {"out_of": "50", "work": "80", "completion": "20%"})
     rows = rows_of(teacher.press(button).data)
-    grades = [float([*row.values()][-1]) for row in rows[-12:]]
+    in_file = [float([*row.values()][-1]) for row in rows[-12:]]
     # Everybody did all their reviews.
     expected = [out_of * (0.8 * each["grade"]["mean"] / 14 + 0.2) for each in class_report["students"]]
-    assert grades == pytest.approx(expected, abs=0.011)
+    assert in_file == pytest.approx(expected, abs=0.011)
     assert f"pupil-s01 {expected[0] * 50 / out_of:.2f} " in teacher.words
 
 
@@ -41,6 +42,13 @@ def test_bad_settings_are_explained_and_stay_in_the_form(teacher, typed, cause):
     teacher.go("Essay", "Grades").press("Update", typed, 422)
     assert cause in teacher.words
     assert typed.items() <= teacher.form("Update")[1].items()
+
+
+def test_a_long_preview_is_cut_short_and_its_file_is_not(teacher, monkeypatch):
+    monkeypatch.setattr(grades, "FIRST_ROWS", 5)
+    assert "pupil-s06" not in teacher.go("Essay", "Grades").words
+    assert len(rows_of(teacher.press("Download a spreadsheet").data)) == 12
+    assert "pupil-s12" in teacher.open(teacher.link("Show all 12")).words
 
 
 def test_a_download_is_refused_once_a_colleague_has_changed_the_weights(teacher, invited):

@@ -1,0 +1,1 @@
+"""The workspace in a real browser: the pictures for the docs, and how fast its screens open."""

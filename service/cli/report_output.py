@@ -43,7 +43,9 @@ class Target:
             yield self.path, report_json(report).encode()
         elif self.kind == "html":
             from service.pages.instructor import render_instructor_page
+            from service.pages.layout import keep_compiled_templates
 
+            keep_compiled_templates()
             yield self.path, render_instructor_page(report, made_at=datetime.now(UTC)).encode()
         elif self.kind == _STUDENT_PAGES:
             from service.pages.student import StudentPages

@@ -38,7 +38,7 @@ def steps_by_hand(report: Report, students: Sequence[Entry]) -> list[Column]:
     lines = {
         "weighted_mean": "Sum of share \N{MULTIPLICATION SIGN} (total + correction)",
         "after_pull": f"Moved {pull} of the way to the class's mean of {class_mean}",
-        "before_calibration": "Kept within the totals received",
+        "before_calibration": "Kept within the totals received, allowing for harshness at the top",
         "after_curve": "Through the source system's table of grades",
     }
     steps = [Column(title, values_of(explanations, name), decimals=decimals) for name, title in lines.items()]

@@ -8,7 +8,7 @@ from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from schemas.findings import count_of
@@ -38,6 +38,11 @@ class Slots:
 
 
 NO_SLOTS = Slots()
+
+
+def keep_compiled_templates() -> None:
+    """For a command, which would compile them on every run. A server compiles them once anyway."""
+    page_templates().bytecode_cache = FileSystemBytecodeCache()
 
 
 def local_time(moment: datetime) -> Markup:

@@ -17,7 +17,7 @@ from service.pages.layout import NO_SLOTS, NO_TOOLBAR, Slots, page_templates
 from service.pages.people import Entry, name_of
 from service.pages.plots import Axis
 from service.pages.wording import rounded
-from worker.analysis.final_grades import ClassReviewing
+from worker.analysis.final_grades import ClassReviewing, GradeRange, grade_range
 
 # In a smaller class the average, or one's place, tells too much about the others.
 SMALLEST_CLASS_FOR_AVERAGE = 5
@@ -147,7 +147,7 @@ class StudentPages:
             is_exposed=is_exposed,
             grade=self._grade(reader, student, is_exposed) if self._show_grade else None,
             total=total,
-            shows_total=total and _agrees_with_grade(total, student["grade"], report["grading"]),
+            shows_total=total and _agrees_with_grade(total, student["grade"], grade_range(report)),
             criteria=criteria,
             extremes=_strongest_and_weakest([each for each in criteria if each and each.estimate]),
             rank=student["rank"] if ranked and comparable else None,
@@ -234,11 +234,12 @@ def _capped(result: Result) -> Result:
     return result._replace(estimate={"low": bottom, "mean": cap, "high": cap}, given=0.0, is_capped=True)
 
 
-def _agrees_with_grade(total: Result, grade: Entry | None, grading: Entry | None) -> bool:
-    if not (grade and grading):
+def _agrees_with_grade(total: Result, grade: Entry | None, scale: GradeRange | None) -> bool:
+    """As percentages, which is how a student would compare them."""
+    if not (grade and scale and total.estimate):
         return True
-    share = (grade["mean"] - grading["low"]) / (grading["high"] - grading["low"])
-    return bool(abs(share - total.share) <= _FURTHEST_FROM_GRADE)
+    share = GradeRange(min(total.axis.low, 0), total.axis.high).share(total.estimate["mean"])
+    return abs(scale.share(grade["mean"]) - share) <= _FURTHEST_FROM_GRADE
 
 
 def _strongest_and_weakest(criteria: list[Result]) -> tuple[Result, Result] | None:

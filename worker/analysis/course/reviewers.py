@@ -2,13 +2,15 @@
 
 from collections import Counter
 from math import sqrt
-from statistics import fmean, pstdev
+from statistics import fmean
 from typing import Any
+
+import numpy as np
 
 from schemas.report.document import Report
 from schemas.report.estimate import Estimate
 from worker.analysis.estimates import DECIMALS
-from worker.analysis.final_grades import weighted_sum
+from worker.analysis.final_grades import rounded_estimate, weighted_sum
 
 Entry = dict[str, Any]
 
@@ -39,7 +41,7 @@ def reviewer_results(report: Report) -> list[tuple[Entry, Entry]]:
     norms = {}
     for key in _MEASURES:
         if means := [result[key]["mean"] for result in results if result[key]]:
-            norms[key] = (fmean(means), pstdev(means))
+            norms[key] = (fmean(means), round(float(np.std(means)), 9))
     constant = [result["one_score"] for result in results if result["one_score"] is not None]
     the_class = {"norms": norms, "one_score_share": fmean(constant or [0])}
     return [
@@ -52,10 +54,7 @@ def reviewer_results(report: Report) -> list[tuple[Entry, Entry]]:
 
 
 def _scaled(estimate: Estimate, factor: float) -> Estimate:
-    mean, low, high = (
-        round(value * factor, DECIMALS) for value in (estimate["mean"], estimate["low"], estimate["high"])
-    )
-    return {"mean": mean, "low": low, "high": high}
+    return rounded_estimate(estimate["mean"] * factor, estimate["low"] * factor, estimate["high"] * factor)
 
 
 def reviewer_summary(entries: list[Entry]) -> Entry:

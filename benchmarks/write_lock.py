@@ -82,9 +82,12 @@ def exercise(store, tenant, rows, outcome):
         for first in range(0, len(rows), 50_000):
             event = {"type": "review.submitted", "data": PLACE | {"reviews": rows[first : first + 50_000]}}
             tenant.call("POST", "/v1/events", 202, json=event)
+    with holds_of("Saving the roster as the tenant's default"):
+        tenant.call("PUT", "/v1/tenant/defaults", 200, json={"roster": roster})
     with holds_of("Erasing a student"):
         tenant.call("DELETE", f"/v1/students/{students[0]}", 200)
     finish_next(store, outcome)
+    tenant.call("PUT", "/v1/tenant/defaults", 200, json={})
     small = simulate_class(8, criteria=1).rows
     many = [row | {"course": "many", "assignment": f"hw{n}"} for n in range(MAX_ASSIGNMENTS) for row in small]
     for name in ("new", "known"):

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -93,7 +93,9 @@ def is_event(content: bytes) -> bool:
     return document["type"] not in (UPDATED, CLOSED) or not {"reviews", "file"} & unwrap(document).keys()
 
 
-def read_event(content: bytes, message_id: str | None, default_course: str | None = None) -> Event:
+def read_event(
+    content: bytes, message_id: str | None, default_course: Callable[[], str | None] = lambda: None
+) -> Event:
     """Raises InputError. `message_id` is what the sender calls this event, however often it is sent."""
     limits.enforce(len(content), MAX_EVENT_BYTES, "bytes in an event", "Send fewer reviews in each.")
     document = parse_json(decode(content))
@@ -102,7 +104,7 @@ def read_event(content: bytes, message_id: str | None, default_course: str | Non
     kind, data = document["type"], document.get("data")
     if not isinstance(data, dict):
         raise _invalid("The event has no `data` object.", "Name the course and the assignment in it.")
-    course, assignment = _id(data, "course") or default_course, _id(data, "assignment")
+    course, assignment = _id(data, "course") or default_course(), _id(data, "assignment")
     if not (course and assignment):
         raise _invalid(
             "The event does not say where it belongs.", "Give `course` and `assignment` in `data`."

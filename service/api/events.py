@@ -29,6 +29,7 @@ from worker.store.events import (
 )
 from worker.store.receipts import RequestKey
 from worker.store.tables import Analysis, Collection
+from worker.store.tenants import saved_default
 
 blueprint = Blueprint("events", __name__, description="Send reviews one by one, as they are given.")
 
@@ -60,11 +61,7 @@ def receive_event() -> Response:
 def take_event(content: bytes, request_key: RequestKey | None) -> dict[str, Any]:
     """The body of the 202 answer."""
     sender = caller()
-    event = read_event(
-        content,
-        request_key.key if request_key else None,
-        sender.course or sender.tenant.defaults.get("course"),
-    )
+    event = read_event(content, request_key.key if request_key else None, _default_course)
     if not sender.may_see(event.course):
         raise forbidden("This key is limited to another course than the event's.")
     _refuse_unknown_words(event)
@@ -74,6 +71,11 @@ def take_event(content: bytes, request_key: RequestKey | None) -> dict[str, Any]
     if recorded.closes:
         return _report_now(recorded.collection)
     return {"analyses": [], "refused": [], "collection_url": _url(recorded.collection)}
+
+
+def _default_course() -> str | None:
+    with store().reading() as session:
+        return caller().course or saved_default(session, caller().tenant.id, "course")
 
 
 def _refuse_unknown_words(event: Event) -> None:
@@ -87,10 +89,11 @@ def _refuse_unknown_words(event: Event) -> None:
     with store().reading() as session:
         collection = find_collection(session, tenant.id, event.course, event.assignment)
         collected = collection and collected_option(session, collection, "score_words")
+        saved = saved_default(session, tenant.id, "score_words")
     own = next(
         (entry.content.get("score_words") for entry in event.entries if entry.key == _SCORE_WORDS), None
     )
-    known = own or collected or tenant.defaults.get("score_words") or {}
+    known = own or collected or saved or {}
     for text in words:
         if folded(text) not in known:
             raise InputError(

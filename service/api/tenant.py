@@ -18,7 +18,7 @@ blueprint = Blueprint("tenant", __name__, description="These calls need a key wi
 @blueprint.response(200, TenantSchema)
 def show_tenant() -> dict[str, Any]:
     """Get the tenant's settings."""
-    return tenant_view(caller().tenant)
+    return _settings()
 
 
 @blueprint.put("/v1/tenant/defaults")
@@ -30,9 +30,10 @@ def save_defaults(defaults: Options) -> dict[str, Any]:
 
     They replace the earlier defaults; `{}` clears them.
     """
+    stored = OptionsSchema().dump(defaults)
     with store().writing() as session:
-        set_defaults(session, caller().tenant.id, OptionsSchema().dump(defaults))
-        return tenant_view(get_tenant(session, caller().tenant.id))
+        set_defaults(session, caller().tenant.id, stored)
+    return _settings()
 
 
 @blueprint.put("/v1/tenant/retention")
@@ -43,4 +44,9 @@ def save_retention(retention: dict[str, int | None]) -> dict[str, Any]:
     """Set how long analyses are kept. Those already older are erased too."""
     with store().writing() as session:
         set_retention(session, caller().tenant.id, retention["days"])
+    return _settings()
+
+
+def _settings() -> dict[str, Any]:
+    with store().reading() as session:
         return tenant_view(get_tenant(session, caller().tenant.id))

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +37,7 @@ class Coverage:
     def dump(self) -> bytes:
         return self.reviews.astype("<u8").tobytes()
 
-    @property
+    @cached_property
     def authors(self) -> NDArray[np.uint64]:
         of_reviews = self.reviews >> _HALF
         return of_reviews[np.flatnonzero(np.diff(of_reviews, append=np.uint64(2**32)))]

@@ -21,6 +21,7 @@ from worker.store.tables import (
     ApiKey,
     Assignment,
     Collection,
+    CourseRoster,
     Receipt,
     RoundCorrections,
     StoredInput,
@@ -80,9 +81,17 @@ def erase_expired(store: Store, tenant: Tenant) -> int:
         return 0
     since = now() - timedelta(days=min(periods))
     old = and_(Analysis.created_at < since, Analysis.finished_at.is_not(None))
-    return _erase_where(store, tenant.id, Collection, Collection.last_event_at < since) + erase_analyses(
-        store, tenant.id, old
-    )
+    count = _erase_where(store, tenant.id, Collection, Collection.last_event_at < since)
+    count += erase_analyses(store, tenant.id, old)
+    # What a course keeps for its next export goes with its last assignment, unless it expires by itself.
+    courses = select(Assignment.course).filter_by(tenant_id=tenant.id)
+    for table in tables_with("course"):
+        if table is table_of(CourseRoster) or (
+            table.info.get("holds_students") and "expires_at" not in table.c
+        ):
+            left_behind = and_(table.c.tenant_id == tenant.id, table.c.course.not_in(courses))
+            count += delete_in_steps(store, tenant.id, table, left_behind)
+    return count
 
 
 def erase_lapsed(store: Store) -> None:

@@ -9,7 +9,7 @@ from schemas.reading.exports import Export, OptionsFor, read_export
 from worker.store.database import Store
 from worker.store.rosters import Roster, assignment_roster, course_roster
 from worker.store.submissions import PackedReviews, pack
-from worker.store.tenants import get_tenant
+from worker.store.tenants import saved_defaults
 
 Place = tuple[str | None, str | None]  # a course and an assignment
 
@@ -59,7 +59,7 @@ def read_over_saved(
     whatever it says, and perhaps the assignment.
     """
     with store.reading() as session:
-        defaults = load_options(get_tenant(session, tenant_id).defaults)
+        defaults = load_options(saved_defaults(session, tenant_id))
     if only_course or into[0]:
         # The saved roster spans the tenant, and a report would show it to this one course.
         defaults = replace(defaults, course=only_course, roster=())

@@ -45,7 +45,7 @@ from worker.store.tables import (
     StoredInput,
     StoredReport,
 )
-from worker.store.tenants import get_tenant, lock_tenant
+from worker.store.tenants import get_tenant, saved_defaults, set_defaults
 
 Place = tuple[str, str | None]  # a course and an assignment
 
@@ -247,10 +247,14 @@ def _rewrite_corrections(store: Store, assignment_id: str, student: _Student) ->
 
 
 def _erase_from_defaults(store: Store, student: _Student) -> None:
-    if "course" not in student.scope:
+    while "course" not in student.scope:
+        with store.reading() as session:
+            defaults = saved_defaults(session, student.tenant_id)
+        if (rest := _options_without(defaults, student)) == defaults:
+            return
         with step(store, student.tenant_id) as session:
-            tenant = lock_tenant(session, student.tenant_id)
-            tenant.defaults = _options_without(tenant.defaults, student)
+            if saved_defaults(session, student.tenant_id) == defaults:
+                set_defaults(session, student.tenant_id, rest)
 
 
 def _erase_from_course_rosters(store: Store, student: _Student) -> None:

@@ -25,7 +25,8 @@ class Tenant(Base):
     created_at: Mapped[Created]
     callback_url: Mapped[str | None] = mapped_column(Sealed)  # such addresses often carry a token
     callback_disabled_at: Mapped[datetime | None]  # when that address answered 410
-    defaults: Mapped[dict[str, Any]] = mapped_column(default=dict)  # options, as OptionsSchema loads them
+    # Options, as OptionsSchema loads them. With a roster they are too large to read for every request.
+    defaults: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred=True)
     retention_days: Mapped[int | None]
     analysis_count: Mapped[int] = mapped_column(default=0)
     served_at: Mapped[datetime] = mapped_column(default=now)  # when a worker last took one of its jobs

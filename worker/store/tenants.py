@@ -63,6 +63,14 @@ def callback_url(session: Session, tenant: Tenant) -> str | None:
     return tenant.callback_url and session.vault.unseal(tenant.callback_url)
 
 
+def saved_defaults(session: Session, tenant_id: str) -> dict[str, Any]:
+    return session.scalar(select(Tenant.defaults).filter_by(id=tenant_id)) or {}
+
+
+def saved_default(session: Session, tenant_id: str, name: str) -> Any:
+    return session.scalar(select(Tenant.defaults[name]).filter_by(id=tenant_id))
+
+
 def set_defaults(session: Session, tenant_id: str, defaults: dict[str, Any]) -> None:
     get_tenant(session, tenant_id).defaults = defaults
 

@@ -22,10 +22,10 @@ def recover_lost_jobs(store: Store) -> None:
 
 
 def apply_retention(store: Store) -> None:
-    erasure.erase_lapsed(store)
     with store.reading() as session:
         tenants = list_tenants(session)
     for tenant in tenants:
         with suppress(NotFoundError):
             if count := erasure.erase_expired(store, tenant):
                 log.info("Erased expired data", extra={"tenant_id": tenant.id, "count": count})
+    erasure.erase_lapsed(store)  # last, as it also empties SQLite's log

@@ -311,3 +311,12 @@ def test_erasure_and_retention_take_what_was_collected(tenant, store, path):
         apply_retention(store)
     assert b"pupil-" not in everything_stored(store)
     tenant.call("GET", COLLECTION, 404)
+
+
+def test_a_course_left_out_is_the_keys_or_the_saved_one(tenant):
+    body = submitted(REVIEWS[0], course=None)
+    send(tenant, body, 422)
+    tenant.call("PUT", "/v1/tenant/defaults", 200, json={"course": "101"})
+    assert "/courses/101/" in send(tenant, body)["collection_url"]
+    limited = bearer(tenant.issue_key(course="bio")["api_key"])
+    assert send(tenant, body, headers=limited)["collection_url"] == COLLECTION

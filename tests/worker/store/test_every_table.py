@@ -15,9 +15,15 @@ from worker.store.columns import AnyText, Moment, Sealed, now
 from worker.store.rosters import dump_roster
 from worker.store.schema import all_tables
 from worker.store.student_erasure import erase_student
+from worker.store.tables import Tenant
 from worker.store.vault import KEY_FILE
+from worker.tasks.upkeep import apply_retention
 
 TABLES = [table for table in all_tables().sorted_tables if table.name != "heartbeats"]
+HOLD_STUDENTS = {
+    *(table.name for table in TABLES if "student_id" in table.c or table.info.get("holds_students")),
+    *("collected_entries", "course_rosters"),
+}
 # These belong to the tenant. Any other table's rows must go with their course.
 OUTLIVE_A_COURSE = {
     *("tenants", "api_keys", "webhook_secrets", "lms_connections"),
@@ -75,13 +81,11 @@ def test_erasing_an_assignment_reaches_every_table_that_names_one(filled):
 
 
 def test_erasing_a_student_reaches_every_table_that_holds_one_but_only_in_the_course_named(filled):
-    holding = {table.name for table in TABLES if "student_id" in table.c or table.info.get("holds_students")}
-    holding |= {"collected_entries", "course_rosters"}
     before = rows_by_table(filled)
     erase_student(filled, "ours", "ours", "elsewhere")
     assert rows_by_table(filled) == before
     erase_student(filled, "ours", "ours", "ours")
-    assert (left_of(filled, "ours") & holding, len(left_of(filled, "theirs"))) == (set(), len(TABLES))
+    assert (left_of(filled, "ours") & HOLD_STUDENTS, len(left_of(filled, "theirs"))) == (set(), len(TABLES))
 
 
 def test_whatever_expires_is_deleted_once_it_has(filled, monkeypatch):
@@ -98,3 +102,12 @@ def test_a_backup_holds_every_table(filled, blank_settings, tmp_path):
     with closing(open_store(replace(blank_settings, secret_key=(key,)))) as restored:
         backup.restore(restored, tmp_path / "backup.db")
         assert rows_by_table(restored) == rows_by_table(filled)
+
+
+def test_retention_leaves_no_row_that_holds_a_student(filled, monkeypatch):
+    with filled.writing() as session:
+        session.get(Tenant, "ours").retention_days = 1
+    monkeypatch.setattr(erasure, "now", lambda: now() + timedelta(days=2))
+    apply_retention(filled)
+    holding = {*HOLD_STUDENTS, "inputs", "reports", "corrections", "assignments"}
+    assert (left_of(filled, "ours") & holding, "course_rosters" in left_of(filled, "theirs")) == (set(), True)

@@ -4,6 +4,7 @@ import gzip
 import json
 from typing import Any
 
+import orjson
 import sqlalchemy as sa
 from alembic import op
 
@@ -182,8 +183,8 @@ def _with_scale(corrections: dict[str, Any], analysis_id: str) -> dict[str, Any]
 def _upgrade_reports() -> None:
     for id_ in _run("SELECT analysis_id FROM reports").scalars().all():
         content = _run("SELECT content FROM reports WHERE analysis_id = :id", id=id_).scalar_one()
-        text = json.dumps(upgrade_report(json.loads(gzip.decompress(content))), separators=(",", ":"))
-        content = gzip.compress(text.encode(), compresslevel=3)
+        report = upgrade_report(orjson.loads(gzip.decompress(content)))
+        content = gzip.compress(orjson.dumps(report), compresslevel=3)
         _run("UPDATE reports SET content = :content WHERE analysis_id = :id", id=id_, content=content)
 
 

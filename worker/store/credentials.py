@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, bindparam, or_, select
 
 from worker.store.columns import NOW, new_id, now
 from worker.store.database import Session
@@ -13,6 +13,19 @@ from worker.store.errors import NotFoundError
 from worker.store.tables import ApiKey, WebhookSecret
 from worker.store.tenants import get_tenant
 from worker.store.vault import digest
+
+
+def _valid(table: type[ApiKey | WebhookSecret]) -> ColumnElement[bool]:
+    return or_(table.expires_at.is_(None), table.expires_at > NOW)
+
+
+# Every request runs one of these, and building a statement costs more than running it.
+_KEY = select(ApiKey).where(ApiKey.digest == bindparam("digest"), _valid(ApiKey))
+_SECRETS = (
+    select(WebhookSecret)
+    .where(WebhookSecret.tenant_id == bindparam("tenant_id"), _valid(WebhookSecret))
+    .order_by(WebhookSecret.created_at.desc())
+)
 
 
 def issue_key(
@@ -40,7 +53,7 @@ def issue_key(
 
 
 def authenticate(session: Session, token: str) -> ApiKey | None:
-    return session.scalar(select(ApiKey).where(ApiKey.digest == digest(token), _valid(ApiKey)))
+    return session.scalar(_KEY, {"digest": digest(token)})
 
 
 def list_keys(session: Session, tenant_id: str) -> Sequence[ApiKey]:
@@ -82,12 +95,7 @@ def webhook_secrets(session: Session, tenant_id: str) -> list[str]:
 
 
 def _valid_secrets(session: Session, tenant_id: str) -> Sequence[WebhookSecret]:
-    query = select(WebhookSecret).where(WebhookSecret.tenant_id == tenant_id, _valid(WebhookSecret))
-    return session.scalars(query.order_by(WebhookSecret.created_at.desc())).all()
-
-
-def _valid(table: type[ApiKey | WebhookSecret]) -> ColumnElement[bool]:
-    return or_(table.expires_at.is_(None), table.expires_at > NOW)
+    return session.scalars(_SECRETS, {"tenant_id": tenant_id}).all()
 
 
 def _expire(credential: ApiKey | WebhookSecret, grace: timedelta) -> None:

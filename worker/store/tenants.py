@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from schemas.errors import InputError
 from worker.outbound.addresses import check_url
@@ -12,6 +12,10 @@ from worker.store.columns import new_id
 from worker.store.database import Session
 from worker.store.errors import ConflictError, NotFoundError
 from worker.store.tables import Tenant
+
+# Every request runs these, and building a statement costs more than running it.
+_TENANT = select(Tenant).filter_by(id=bindparam("id"))
+_LOCKED_TENANT = _TENANT.with_for_update(key_share=True).execution_options(populate_existing=True)
 
 
 def create_tenant(session: Session, name: str, callback_url: str | None = None) -> Tenant:
@@ -31,7 +35,7 @@ def create_tenant(session: Session, name: str, callback_url: str | None = None) 
 
 
 def get_tenant(session: Session, tenant_id: str) -> Tenant:
-    tenant = session.get(Tenant, tenant_id)
+    tenant = session.locked_tenants.get(tenant_id) or session.scalar(_TENANT, {"id": tenant_id})
     if tenant is None:
         raise NotFoundError("tenant")
     return tenant
@@ -40,7 +44,7 @@ def get_tenant(session: Session, tenant_id: str) -> Tenant:
 def lock_tenant(session: Session, tenant_id: str) -> Tenant:
     """Whatever changes a tenant's analyses starts here, so such changes happen one after another."""
     if tenant_id not in session.locked_tenants:
-        tenant = session.get(Tenant, tenant_id, with_for_update={"key_share": True}, populate_existing=True)
+        tenant = session.scalar(_LOCKED_TENANT, {"id": tenant_id})
         if tenant is None:
             raise NotFoundError("tenant")
         session.locked_tenants[tenant_id] = tenant

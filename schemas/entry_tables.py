@@ -47,7 +47,9 @@ _RUBRIC_HEADERS: Headers = {
     "weight": ("weight", "weighting"),
 }
 _ID_COLUMNS = ("id", "sis_id", "login", "email", "lms_user_id", "name")
-_NO_STUDENT = re.compile(r"points possible|student, test|test student|(overall|class|group) average")
+_NO_STUDENT = re.compile(
+    r"points possible|student, test|test student|((overall|class|group) )?average|(grand )?total"
+)
 
 
 class Record(NamedTuple):
@@ -111,10 +113,11 @@ def roster_entries(content: bytes) -> list[dict[str, str]]:
     )
     entries = []
     for _, cells in records:
-        if not (entry := person_of(cells)):
+        # Canvas's rows of points and posting policies have no id, in whatever language it is set to.
+        if not (entry := person_of(cells)) or (is_canvas and cells.keys().isdisjoint(_ID_COLUMNS)):
             continue
-        if is_canvas and "id" in entry:
-            entry.setdefault("lms_user_id", entry["id"])
+        if is_canvas and "id" in cells:
+            entry.setdefault("lms_user_id", cells["id"])
         entry["id"] = next(entry[name] for name in _ID_COLUMNS if name in entry)
         rest = (name for name in ("team", "section", "submitted") if not is_missing(cells.get(name, "")))
         entries.append(entry | {name: cells[name] for name in rest})

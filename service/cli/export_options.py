@@ -68,9 +68,13 @@ class Flags:
 
     def overrides(self) -> dict[str, Any]:
         """For `read_export` or `load_options`."""
-        return {
+        values = {
             name: _read(value) if isinstance(value, Path) else value for name, value in self.given.items()
         }
+        for name in (name for name, value in values.items() if value == b""):
+            with naming_file(_name(self.given[name])):
+                raise InputError("The file is empty.", fix="Save it again with its rows.", code="empty")
+        return values
 
     def read(self, file: Path, *, every_round: bool = False) -> "Export":
         """With the corrections applied."""

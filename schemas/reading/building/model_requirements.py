@@ -30,6 +30,17 @@ def require_fittable(review_set: ReviewSet) -> None:
             fix=f"Send the whole class, with at least {limits.MIN_REVIEWED_AUTHORS} reviewed authors.",
             code="too_few_students",
         )
+    students, fix = len(review_set.authors), "Split the class."
+    limits.enforce(
+        students * len(review_set.rubric), limits.MAX_RESULTS, "results (students times criteria)", fix
+    )
+    if review_set.model != "ratings":
+        limits.enforce(
+            students,
+            limits.MAX_STUDENTS_BEYOND_DEFAULT_MODEL,
+            f"students for the model {review_set.model}",
+            fix,
+        )
     if review_set.model in GOLDIN_MODELS and review_set.model != "goldin-5.2b":
         limits.enforce(
             len(reviewed),

@@ -16,6 +16,7 @@ def folder(tmp_path, monkeypatch):
         "raters.csv": case("reading/numbered-raters"),
         "marks.csv": "id,grade\na,18/20\nb,12/20\nc,15/20\n",
         "out.csv": "author,reviewer\nb,a\n",
+        "empty.csv": "",
         "bad.csv": "colour\nred\n",
     }
     for name, content in files.items():
@@ -41,6 +42,10 @@ def test_marks_and_exclusions_apply_even_to_a_model_that_needs_marks():
 def test_an_error_names_the_file_that_it_is_about(flag):
     result = run("check", "class.csv", flag, "bad.csv")
     assert (result.exit_code, "In bad.csv" in result.stderr, "class.csv" in result.stderr) == (2, True, False)
+
+
+def test_an_empty_roster_is_not_passed_over():
+    assert "In empty.csv" in run("check", "class.csv", "--roster", "empty.csv").stderr
 
 
 def test_a_bad_flag_is_not_blamed_on_the_export():

@@ -8,7 +8,7 @@ from schemas.review_set import Person
 from tests.schemas.reading_steps import CLASS, answered, case, findings, read, refusal, scores
 
 SWORD = (Path(__file__).parents[4] / "examples" / "sword.csv").read_text()
-CANVAS = case("reading/roster-canvas") + '"Student, Test",99,,3f9a0c,WR101,\n'
+CANVAS = case("reading/roster-canvas") + '"Student, Test",99,,3f9a0c,WR101,\n    Puntos posibles,,,,,100\n'
 
 
 def ring(authors, reviewers=None):

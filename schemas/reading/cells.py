@@ -10,7 +10,7 @@ NESTED = "{...}"  # stands for a JSON list or object where one value belongs
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
 _ODD_SPACE = re.compile(r"[^\S \n]")
 _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
-_MISSING = {"", "-", "--", "n/a", "na", "#n/a", "null", "none", "no response", "not submitted", "not sure"}
+MISSING = {"", "-", "--", "n/a", "na", "#n/a", "null", "none", "no response", "not submitted", "not sure"}
 _NOT_APPLICABLE = re.compile(r"not (applicable|observed)|n/a\W\D*")
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
 # A spreadsheet turns 3/4 into 3-Apr, which must not pass for a labelled 3.
@@ -66,6 +66,8 @@ def folded(text: str) -> str:
 
 def spelling_key(text: str) -> str:
     """As `folded`, and the same for 12 and a re-saved 12.0, or with a full stop typed after it."""
+    if text.isascii() and text.isalnum():
+        return text.lower()
     key = folded(text)
     return key[:-2] if key.endswith(".0") and key[:-2].isdigit() else key.removesuffix(".") or key
 
@@ -76,7 +78,7 @@ def words(header: str) -> str:
 
 
 def is_missing(text: str) -> bool:
-    return folded(text) in _MISSING
+    return folded(text) in MISSING
 
 
 def parse_number(text: str) -> float | None:
@@ -84,7 +86,7 @@ def parse_number(text: str) -> float | None:
     if text.isdecimal() and len(text) < 16:
         return float(text)
     text = folded(text[:_LONGEST_ANSWER])
-    if text in _MISSING or _NOT_APPLICABLE.fullmatch(text):
+    if text in MISSING or _NOT_APPLICABLE.fullmatch(text):
         return math.nan
     for answer in _ANSWERS:
         if match := answer.fullmatch(text):

@@ -15,6 +15,7 @@ import webencodings
 
 from schemas import limits
 from schemas.errors import InputError
+from schemas.questions import Choice, Question
 from schemas.reading.cells import clean
 from schemas.review_set import Indexes
 
@@ -24,6 +25,15 @@ _WEB_PAGE = re.compile(
     r"(?i)\s*+(<\?xml[^>]*+>\s*+)?<(!doctype html|!--|(html|head|body|table|meta|div|style)[\s>])"
     r"|From: <Saved by|MIME-Version:"
 )
+_EXCEL_ENCODINGS = {
+    "cp1252": "English or another Western European language",
+    "cp1250": "A Central European language",
+    "cp1251": "A language in Cyrillic",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+}
 _END = "\x00end\x00"
 
 # An Open edX cell holds a whole essay.
@@ -87,6 +97,14 @@ class Grid:
         return np.where(self.widths[rows] > index, self.codes.take(self.starts[rows] + index, mode="clip"), 0)
 
 
+def compacted(codes: Indexes) -> tuple[Indexes, Indexes]:
+    """The different codes, sorted, and each code's place among them. Counting is faster than sorting."""
+    if codes.max(initial=0) > 8 * len(codes):
+        return np.unique(codes, return_inverse=True)
+    is_used = np.bincount(codes) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[codes]
+
+
 def decode(content: bytes, encoding: str = "utf-8-sig") -> str:
     """A byte order mark wins over `encoding`."""
     try:
@@ -99,6 +117,12 @@ def decode(content: bytes, encoding: str = "utf-8-sig") -> str:
             fix="Save it as 'CSV UTF-8' or xlsx, or name its character set with the encoding option "
             "(cp1252 for a Western European Excel CSV).",
             code="wrong_encoding",
+            question=Question(
+                "wrong_encoding",
+                "If a spreadsheet saved it as plain CSV, in which language?",
+                tuple(Choice(label, {"encoding": name}) for name, label in _EXCEL_ENCODINGS.items()),
+                "encoding",
+            ),
         ) from error
 
 

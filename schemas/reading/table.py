@@ -13,7 +13,7 @@ from schemas.findings import Finding
 from schemas.option_fields import RubricEntry
 from schemas.questions import ColumnRole, Question
 from schemas.reading.cells import parse_number, quoted
-from schemas.reading.grid import Grid
+from schemas.reading.grid import Grid, compacted
 from schemas.review_set import Floats, Indexes, Mask, Person, Scale
 
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -125,7 +125,7 @@ class Table:
         """The texts of `codes`, sorted and starting with the blank, and each code's place among them."""
         if not codes.any():
             return [""], codes
-        used, inverse = np.unique(codes, return_inverse=True)
+        used, inverse = compacted(codes)
         texts = [self.texts[code] for code in used.tolist()]
         place = {text: index for index, text in enumerate(sorted({"", *texts}))}
         return list(place), np.array([place[text] for text in texts], np.intp)[inverse]

@@ -64,6 +64,8 @@ def _person(number, name, rng, offset=0):
         team=1 + (number - 1) // 4,
         job=("Leader", "Scribe", "Builder")[number % 3],
         flag=number % 2,
+        sex="FM"[number % 2],
+        letter="ABCDEFGHIJKL"[number - 1],
         length=rng.randrange(200, 900),
         mark=rng.randrange(20, 50) / 10,
         level=rng.uniform(2, 4.5),
@@ -100,6 +102,7 @@ def _fields(a, r, s, row, rng):
         "time": f"3/{2 + row // 50}/2026 10:{row % 50:02d}:00",
         "date": f"2026-03-{1 + row % 9:02d}",
         "seconds": rng.randrange(30, 900),
+        "coin": rng.randrange(2),
         "yes": rng.choice(("Yes", "No")),
         "remark": rng.choice(REMARKS).format(f"{rng.choice(TITLES)} {rng.choice(WORDS)}".lower()),
     }
@@ -129,12 +132,16 @@ def write(layout, seed=0, **dialect):
             truth[r.key, r.key] = sorted(fields["own"])
         for known, person in zip(names, (a, r), strict=True):
             ids = (person.name, person.email, person.id, person.submission, person.title, person.number)
-            known |= dict.fromkeys((*map(str, ids), "ABCDEFGHIJKL"[person.number - 1]), person.key)
+            known |= dict.fromkeys((*map(str, ids), person.letter, person.first), person.key)
         if layout.unit == "score":
             for n, name in enumerate(CRITERIA):
                 rows[row, n] = [fields | {"c": name, "cn": n + 1, "x": s[n], "row": 3 * row + n}]
         else:
-            key = {"reviewer": r.key, "author": a.key, "hidden": a.key}.get(layout.unit, row)
+            key = (
+                r.key
+                if "reviewer" in layout.unit
+                else {"author": a.key, "hidden": a.key}.get(layout.unit, row)
+            )
             rows.setdefault(key, []).append(fields)
     first = next(iter(rows.values()))
     lines = [
@@ -148,9 +155,9 @@ def is_right(review_set, layout, truth, names):
     """Whether the review set holds just the scores that were written, by and for the right people."""
 
     def who(id_, known):
-        return known.get(id_) or known.get("".join(re.findall(r"\d|\b[A-C]$", id_)))
+        return known.get(id_) or known.get("".join(re.findall(r"\d|\b[A-E]$", id_)))
 
-    is_hidden = layout.unit in ("anonymous", "hidden")
+    is_hidden = layout.unit.startswith(("anonymous", "hidden"))
     read = [
         (
             who(review_set.authors[author], names[0]),

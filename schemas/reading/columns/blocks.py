@@ -77,6 +77,11 @@ def _slots(sheet: Sheet) -> list[list[Column]]:
         used = [slot for slot in slots if slot.kind != "nothing"]
         if len(used) < 2 or not (party or used[0].party or _holds_names(used)):
             continue
+        if used[0].kind == "number" and not (used[0].role or used[0].hint.key or used[0].is_large):
+            # 'Judge 1' holds that judge's scores, unless 'Score 1' does.
+            scores = [c for c in sheet.columns if c not in slots and re.search(SCORE, c.hint.text)]
+            if party == "reviewer" and len(scores) < len(slots):
+                continue
         named = np.sort([slot.codes * slot.filled for slot in used], axis=0)
         twice = ((named[1:] == named[:-1]) & (named[1:] != 0)).any(axis=0)
         if twice.sum() <= 0.15 * len(twice):

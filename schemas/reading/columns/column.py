@@ -9,6 +9,7 @@ import numpy as np
 
 from schemas.option_fields import RubricEntry
 from schemas.reading.cells import (
+    MISSING,
     declines,
     folded,
     is_missing,
@@ -19,9 +20,11 @@ from schemas.reading.cells import (
 )
 from schemas.reading.columns.hints import Hint, hint_of
 from schemas.reading.columns.vocabulary import NOT_A_RATING, SCALE_WORDS, TOTAL
+from schemas.reading.grid import compacted
 from schemas.review_set import Floats, Indexes, Mask
 
 _SAMPLE = 200
+_NOBODY = {*MISSING, "anonymous", "\u2013", "\u2014"}
 _LARGEST_RATING = 1000
 _MOST_LEVELS = 13  # as A+ to F
 ENOUGH_ROWS = 8
@@ -89,26 +92,27 @@ class Column:
 
     @cached_property
     def _distinct(self) -> tuple[list[str], Indexes]:
-        used, inverse = np.unique(self.codes, return_inverse=True)
+        used, inverse = compacted(self.codes)
         return [self.texts[code] for code in used.tolist()], inverse
 
     @cached_property
     def filled(self) -> Mask:
         """[row]: it holds more than a blank, 'n/a' or 'anonymous'."""
         texts, inverse = self._distinct
-        is_blank = [len(text) < 16 and (is_missing(text) or text.lower() == "anonymous") for text in texts]
+        is_blank = [len(text) < 16 and text.lower() in _NOBODY for text in texts]
         return ~np.array(is_blank, bool)[inverse]
 
     @cached_property
     def values(self) -> frozenset[str]:
         """Its different cells, as `spelling_key` gives them."""
-        used = np.unique(self.codes[self.filled]).tolist()
-        return frozenset(spelling_key(self.texts[code]) for code in used)
+        texts, inverse = self._distinct
+        used = np.flatnonzero(np.bincount(inverse[self.filled])).tolist()
+        return frozenset(texts[at] if texts[at].isdecimal() else spelling_key(texts[at]) for at in used)
 
     @cached_property
     def size(self) -> int:
         """How many different cells it has."""
-        return kinds(self.codes[self.filled])
+        return int(np.count_nonzero(np.bincount(self._distinct[1][self.filled])))
 
     @cached_property
     def sample(self) -> list[str]:
@@ -120,6 +124,8 @@ class Column:
     @cached_property
     def kind(self) -> str:
         """What most of it holds: nothing, number, time, prose or label."""
+        if len(self.sources) == 1:
+            return self.sources[0].kind
         sample = self.sample
         if not sample:
             return "nothing"
@@ -163,13 +169,10 @@ class Column:
 
     @cached_property
     def is_on_a_worded_scale(self) -> bool:
-        usual = sum(folded(text).rstrip("+-") in SCALE_WORDS for text in self.sample)
+        answers = [folded(text).rstrip("+-") for text in self.sample]
         is_named = self.hint.party and self.hint.is_bare  # teams may be called A, B and C
-        return (
-            self.kind == "label"
-            and not is_named
-            and (self.is_yes_or_no or (3 * usual > len(self.sample) and self.recurs))
-        )
+        usual = sum(answer in SCALE_WORDS and not (is_named and len(answer) == 1) for answer in answers)
+        return self.kind == "label" and (self.is_yes_or_no or (3 * usual > len(answers) and self.recurs))
 
     @property
     def has_few_answers(self) -> bool:
@@ -202,7 +205,9 @@ class Column:
     def party(self) -> str | None:
         """Whom its header means, if its cells could name them."""
         is_label = self.kind == "label" and (self.hint.key is not None or self.recurs)
-        is_title = self.kind == "prose" and (self.recurs or self.hint.party in ("author", "reviewer"))
+        is_title = self.kind == "prose" and (
+            (self.sources or [self])[0].recurs or self.hint.party in ("author", "reviewer")
+        )
         could_name = is_label or (self.hint.is_bare and (is_title or self.kind in ("label", "number")))
         return self.hint.party if could_name and not self.is_on_a_worded_scale else None
 
@@ -223,11 +228,13 @@ class Column:
 
     def variety_within(self, party: Indexes) -> float:
         """Of the rows on which a party comes again, the share with a new cell here: 0 for a fact about
-        that party, 1 for whom they are paired with, and NaN if nobody comes again."""
+        that party, 1 for whom they are paired with, and NaN if hardly anyone comes again."""
         both = self.filled & (party != 0)
         parties = kinds(party[both])
         again = int(both.sum()) - parties
-        return (kinds(party[both], self.codes[both]) - parties) / again if again else np.nan
+        return (
+            (kinds(party[both], self.codes[both]) - parties) / again if again > 0.15 * both.sum() else np.nan
+        )
 
     def describes(self, party: Indexes) -> bool:
         """Whether it stays the same for each party far more often than ratings would by chance."""

@@ -22,6 +22,7 @@ _NUMBERED = re.compile(
     r"(?<![^\W\d_])(?=(?P<label>(?P<noun>(?:[Pp]eer[ _]?)?[^\W\d_]+?)"
     r"(?:[ _.:#-]{0,3}(?P<index>\d{1,6})(?!\d)|(?:[ _.]|(?<=[a-z]))[A-Z](?![a-z])|[_.][a-z](?![a-z]))))"
 )
+_UNSPACED_GROUP = re.compile("第?[0-9一二三四五六七八九十]{1,3}[组組班조]")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _SPLITS = [
     re.compile(pattern, re.DOTALL)
@@ -66,6 +67,9 @@ def numbered(columns: list[Column]) -> tuple[str | None, list[Labelled]]:
     """The party that a noun with several numbers or letters means, as in 'Judge A'; and those headed so."""
     found: dict[str, list[Labelled]] = {}
     for column in columns:
+        if group := _UNSPACED_GROUP.search(column.header[:300]):
+            found.setdefault("group", []).append(Labelled.at(column, *group.span()))
+            continue
         for match in _NUMBERED.finditer(column.header[:300]):
             if noun_of(noun := plain(match["noun"])) not in (None, "item"):
                 found.setdefault(noun, []).append(Labelled.at(column, *match.span("label")))

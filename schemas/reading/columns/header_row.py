@@ -67,7 +67,7 @@ def _likeliest(grid: Grid, options: Options) -> int:
     """Among `grid.top`: the first full row that names the most columns, or stands right above the numbers."""
     rows = [cells for _, cells in grid.top]
     widths = [sum(map(bool, cells)) for cells in rows]
-    given = {words(name) for names in options.columns.values() for name in names}
+    given = {words(name) for names in options.columns.values() for name in names if name[0] != "#"}
 
     def evidence(place: int) -> int:
         cells = [cell for cell in rows[place][:_CELLS_WEIGHED] if cell]

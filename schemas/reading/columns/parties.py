@@ -23,6 +23,9 @@ _NOT_THE_OTHER = {"author": ("reviewer", "you", "own_team"), "reviewer": ("autho
 
 def tell_parties(sheet: Sheet) -> None:
     candidates = [column for column in sheet.free if _could_name(column)]
+    candidates = [
+        c for c in candidates if not (sheet.is_form and c.hint.text in ("id", "response id") and c.sources)
+    ]
     candidates = sorted(candidates, key=lambda column: not column.party)[:_MOST_CANDIDATES]
     reviewer = sheet.one("reviewer") or _headed(sheet, "reviewer", candidates)
     author = sheet.one("author") or _headed(sheet, "author", candidates)
@@ -32,13 +35,38 @@ def tell_parties(sheet: Sheet) -> None:
         author = _partner(sheet, reviewer, "author", candidates)
     elif author and not reviewer:
         reviewer = _partner(sheet, author, "reviewer", candidates)
+    elif author and reviewer and not (author.is_given or author.header == "author"):
+        author = _finer(sheet, author, reviewer, candidates)
     if not author:
         raise _no_author(sheet, reviewer, candidates)
     if reviewer and not (sheet.is_native and reviewer.header == "reviewer"):
         author, reviewer = _of_one_kind(author, reviewer, candidates)
+    if not (sheet.is_native or author.is_given):
+        _refuse_second_author(sheet, author, reviewer)
     author.tell("author")
     if reviewer:
         reviewer.tell("reviewer")
+
+
+def _refuse_second_author(sheet: Sheet, author: Column, reviewer: Column | None) -> None:
+    """Another of the authors on every row, as in a comparison, makes it unclear whom the scores are for."""
+    for column in sheet.free[:100] if reviewer else ():
+        is_another = (
+            column not in (author, reviewer) and column.kind == author.kind and column.party and column.recurs
+        )
+        if (
+            is_another
+            and reviewer
+            and column.party not in _NOT_THE_OTHER["author"]
+            and column.overlap(author) > 0.5
+        ):
+            is_never_the_same = not (column.codes == author.codes)[author.filled].any()
+            if (
+                is_never_the_same
+                and column.filled.mean() > 0.9
+                and column.variety_within(reviewer.codes) > 0.1
+            ):
+                raise _which(sheet, "author", [author, column])
 
 
 def _could_name(column: Column) -> bool:
@@ -74,40 +102,71 @@ def _headed(sheet: Sheet, role: str, candidates: list[Column]) -> Column | None:
     return best
 
 
+def _finer(sheet: Sheet, author: Column, reviewer: Column, candidates: list[Column]) -> Column:
+    """Beside 'Team being evaluated', 'Member' may say more; and 'Target' may be no person at all."""
+    people = [c for c in candidates if c.party in ("member", "peer", *_ANYONE) and c.kind == "label"]
+    finer = [c for c in people if _fitness(sheet, c, reviewer, "author") > 1 and c.recurs]
+    enough = 1.15 * kinds(reviewer.codes, author.codes)
+    return next((column for column in finer if kinds(reviewer.codes, column.codes) > enough), author)
+
+
 def _surest(columns: list[Column]) -> list[Column]:
     """Beside a name, small numbers under 'Speaker' or 'Presentation' are ratings."""
     return [c for c in columns if c.kind != "number" or c.hint.key or c.size > 11 or c.is_serial] or columns
 
 
+def _fitness(sheet: Sheet, column: Column, known: Column, role: str) -> int:
+    """How surely it is the other party: 3 by its people, 2 or 1 by its header, 0 by its pairs alone."""
+    if column is known or column.party in _NOT_THE_OTHER[role]:
+        return -1
+    is_of_the_class = column.kind == known.kind != "number" and column.overlap(known) > 0.5
+    if is_of_the_class and (column.codes != known.codes).mean() > 0.3:
+        return 3
+    variety = column.variety_within(known.codes * known.filled)
+    # A name that someone types in several ways also changes, but belongs to that person alone.
+    is_shared = column.recurs and (kinds(known.codes, column.codes) >= 1.3 * column.size or not known.size)
+    if column.party in ("member", "peer") or (role == "reviewer" and column.hint.key in ("email", "name")):
+        return 2 if column.party and not variety < 0.1 else -1
+    if np.isnan(variety):
+        return 2 if is_shared and column.party and not sheet.is_form else -1
+    is_paired = is_shared and kinds(known.codes, column.codes) >= 1.3 * known.size
+    return -1 if not is_paired else 0 if not column.party else 1 if column.party == "item" else 2
+
+
 def _partner(sheet: Sheet, known: Column, role: str, candidates: list[Column]) -> Column | None:
     """The other party changes from one of `known`'s rows to the next, and comes again on other people's."""
-    found = []
-    for column in candidates:
-        if column is known or column.party in _NOT_THE_OTHER[role]:
-            continue
-        variety = column.variety_within(known.codes)
-        is_of_the_class = column.kind == known.kind != "number" and column.overlap(known) > 0.5
-        if is_of_the_class and (column.codes != known.codes).mean() > 0.3:
-            found.append((3, column))
-        elif role == "reviewer" and column.party in _ANYONE and column.hint.key in ("email", "name"):
-            found += [(2, column)] if variety > 0.5 else []
-        elif column.recurs and (variety > 0.1 or (np.isnan(variety) and column.party and not sheet.is_form)):
-            found.append((0 if not column.party else 1 if column.party == "item" else 2, column))
-    if not found:
+    fitness = {column: _fitness(sheet, column, known, role) for column in candidates}
+    least = min(2, max([0, *fitness.values()]))
+    best = _surest([column for column in candidates if fitness[column] >= least])
+    if not best:
         return _own_team(known, candidates) if role == "reviewer" else None
-    tier = max(tier for tier, _ in found)
-    best = _surest([column for level, column in found if level == tier])
     pairs = {column: kinds(known.codes, column.codes) for column in best}
     best = [column for column in best if pairs[column] >= 0.9 * max(pairs.values())]
-    chosen = max(best, key=lambda column: (column.party not in ("work", "team"), column.size))
-    if tier == 0:
+    chosen = max(
+        best, key=lambda column: (fitness[column], column.party not in ("work", "team"), column.size)
+    )
+    if not least:
         # With no help from its header, it must pair off with `known` on nearly every row.
         is_paired = pairs[chosen] >= 0.9 * kinds(sheet.rows, known.codes) or sheet.one("criterion")
+        if is_paired and role == "reviewer" and not sheet.is_native:
+            raise _what_else(sheet, chosen)
         if role == "reviewer" or not is_paired or chosen.kind == "number":
             return None
-    if any(column.variety_within(chosen.codes) > 0.3 for column in best if column.party != "work"):
-        raise _which(sheet, role, best)
+    rivals = [c for c in best if fitness[c] == fitness[chosen] and c.variety_within(chosen.codes) > 0.3]
+    if any(column.party != "work" for column in rivals):
+        raise _which(sheet, role, [chosen, *rivals])
     return chosen
+
+
+def _what_else(sheet: Sheet, column: Column) -> InputError:
+    name = quoted(column.header or column.name)
+    choices = (
+        sheet.choice("Who gave the review", reviewer=[column]),
+        sheet.choice("The criterion", criterion=[column]),
+        sheet.choice("Something else: leave it out", ignore=[column]),
+    )
+    problem = f"No column is headed as the reviewer, though {name} could be."
+    return sheet.asking("unclear_reviewer", problem, f"What does {name} say?", choices)
 
 
 def _own_team(author: Column, candidates: list[Column]) -> Column | None:
@@ -174,7 +233,8 @@ def _of_one_kind(author: Column, reviewer: Column, candidates: list[Column]) -> 
             keys[1] % 3,
         )
 
-    return max(((a, r) for a in authors for r in reviewers if a is not r), key=merit)
+    pairs = [(a, r) for a in authors for r in reviewers if a is not r]
+    return max(pairs, key=merit) if len(pairs) > 1 else (author, reviewer)
 
 
 def named_people(sheet: Sheet) -> tuple[Person, ...]:
@@ -218,7 +278,9 @@ def _pairings(sheet: Sheet, reviewer: Column | None, candidates: list[Column]) -
     pairs = (
         [(c, reviewer) for c in columns if c is not reviewer] if reviewer else list(permutations(columns, 2))
     )
-    pairs = [(a, r) for a, r in pairs if not a.variety_within(r.codes) < 0.1]
+    pairs = [
+        (a, r) for a, r in pairs if a.variety_within(r.codes) > 0.2 or (a.kind == "label" and not r.recurs)
+    ]
     pairs.sort(
         key=lambda p: (not p[0].recurs, sum(c not in candidates for c in p), -kinds(*(c.codes for c in p)))
     )
@@ -238,7 +300,11 @@ def _no_author(sheet: Sheet, reviewer: Column | None, candidates: list[Column]) 
     rows = (
         reviewer or next((c for c in candidates if c.kind == "label"), None) or next(iter(sheet.free), None)
     )
-    if rows and not rows.recurs and not any(c.recurs and c.party not in (None, "team") for c in candidates):
+    if (
+        rows
+        and not rows.recurs
+        and not any(c.recurs and c.kind == "label" and c.party not in (None, "team") for c in candidates)
+    ):
         error = summary_error(sheet, rows)
         if not (reviewer or sheet.is_form):
             return error

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from schemas.errors import InputError
 from schemas.findings import Finding
 from schemas.questions import Choice, Question
 from schemas.reading.cells import listing, spelling_key, words
@@ -15,7 +16,7 @@ from schemas.reading.columns.header_labels import Labelled, looks_like_a_name, n
 from schemas.reading.columns.header_row import unheaded
 from schemas.reading.columns.scores import are_rankings
 from schemas.reading.columns.sheet import Sheet
-from schemas.reading.columns.vocabulary import ABOUT_QUALITY, SELF, STAFF
+from schemas.reading.columns.vocabulary import ABOUT_QUALITY, SCORE, SELF, STAFF
 from schemas.review_set import Floats, Mask
 
 _CROSSED_OUT = ("x", "\u00d7", "*", "self", "/")  # as people mark the diagonal
@@ -39,7 +40,13 @@ def unfold(sheet: Sheet) -> bool:
     found = [each for each in found if each.column.role != "ignore"]
     if len({each.label for each in found}) < 2 or not any(each.column.kind != "nothing" for each in found):
         return False
-    margin = margin or next((c for c in margins if c.role or c.party), None) or next(iter(margins), None)
+    people = [c for c in margins if c.role or c.party not in (None, "team", "own_team")]
+    if margin and margin.party in ("team", "own_team") and any(c.size > margin.size for c in people):
+        margin, noun = None, "team"  # each student's own team
+    margin = margin or next(iter(people or [c for c in margins if c.party] or margins), None)
+    if not margin and noun == "reviewer":
+        margin = sheet.made("", sheet.coded([f"Row {row}" for row in sheet.rows.tolist()]))
+        sheet.columns.insert(0, margin)
     found += header_labels.beside([c for c in sheet.free if is_rating(c)], found)
     is_square = bool(margin and _renumber(margin, found, noun))
     party = (
@@ -48,7 +55,11 @@ def unfold(sheet: Sheet) -> bool:
     if not party:
         return False
     _refuse_strays(sheet, found, party, margins)
-    _stack(sheet, found, party, margin, is_square, is_hidden=noun == "peer" and not is_square)
+    are_slots = noun == "peer" or all(re.fullmatch(rf"{SCORE} ?\d+", words(each.label)) for each in found)
+    _stack(
+        sheet, found, party, margin, is_square, is_hidden=are_slots and party == "reviewer" and not is_square
+    )
+    _ask_about_zeros(sheet)
     return True
 
 
@@ -136,6 +147,13 @@ def _unknown_names(
         is_question = all(e.rest.count(" ") > 2 or re.search(ABOUT_QUALITY, words(e.rest)) for e in found)
         are_names = all(looks_like_a_name(each.label) for each in found)
         if are_names and (is_question or all(" " in each.label and " " not in each.rest for each in found)):
+            if len({each.rest for each in found}) == 1 and not is_given:
+                labels = [each.label for each in found]
+                text = (
+                    f"Are {listing(labels, 3)} those who were reviewed? If not, say which column names them."
+                )
+                choices = [sheet.choice("Yes", authors=labels)]
+                sheet.questions.append(Question("names_in_headers", text, tuple(choices), "columns"))
             return found
     choices = [
         sheet.choice(f"{listing(labels, 3)} were reviewed", authors=labels)
@@ -200,12 +218,10 @@ def _party(
     if noun in ("peer", "member", "person") and not square:
         # 'Member 2' is another person in each team.
         return "reviewer" if noun == "peer" and not is_by_reviewers else None
-    if is_by_reviewers or (noun == "team" and "team" not in rows[:1]):
-        return (
-            None
-            if noun in rows and any(c.variety_within(margins[0].codes) > 0.5 for c in margins)
-            else "author"
-        )
+    if is_by_reviewers or (noun == "team" and {*rows} & {"person", "someone"}):
+        # A column that names another team on each of someone's rows leaves the headers no part to play.
+        teams, people = [c for c in margins if c.party == noun], [c for c in margins if c.hint.key]
+        return None if any(t.variety_within(p.codes) > 0.5 for t in teams for p in people) else "author"
     return "reviewer" if noun == "name" else None
 
 
@@ -305,7 +321,11 @@ def _stack(
     if is_staff.any():
         sheet.columns.append(sheet.made("", (sheet.coded(["instructor"]) * is_staff)[block], role="role"))
     sheet.is_own = is_own[block] if is_own.any() else None
-    if margin and not sheet.one(_OTHER[party]) and (is_square or not (sheet.is_form or margin.party)):
+    if (
+        margin
+        and not sheet.one(_OTHER[party])
+        and (is_square or is_hidden or not (sheet.is_form or margin.party))
+    ):
         row_party = sheet.columns[shared.index(margin)]
         row_party.tell(_OTHER[party])
         row_party.is_given = True
@@ -321,6 +341,24 @@ def _stack(
             "If that is wrong, say what the columns hold.",
         )
     )
+
+
+def _ask_about_zeros(sheet: Sheet) -> None:
+    """A script fills a matrix with zeros where there was no review."""
+    numbers = np.concatenate(
+        [c.numbers for c in sheet.columns if c not in sheet.said_once and not c.is_given] or [[]]
+    )
+    if (
+        2 * (numbers == 0).sum() > len(numbers)
+        and (numbers > 1).any()
+        and "0" not in sheet.options.score_words
+    ):
+        choices = tuple(
+            Choice(label, {"score_words": {**sheet.options.score_words, "0": worth}})
+            for label, worth in (("No review was given", ""), ("A score of zero", 0))
+        )
+        question = Question("zeros", "What does a 0 mean?", choices)
+        raise InputError("Most cells are 0.", fix="Say what that means.", code="zeros", question=question)
 
 
 def _blank_the_diagonal(

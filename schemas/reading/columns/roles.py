@@ -89,8 +89,8 @@ def tell_repeats(sheet: Sheet) -> None:
             and _has_a_class_each(column, sheet)
         ):
             column.tell("assignment")
-    for _ in range(2):
-        _tell_one_repeat(sheet)
+    while (sheet.told("time") or len(sheet.free) > 1) and _tell_one_repeat(sheet):
+        pass
     _refuse_reused_numbers(sheet, author, reviewer)
 
 
@@ -103,13 +103,13 @@ def _has_a_class_each(column: Column, sheet: Sheet) -> bool:
     )
 
 
-def _tell_one_repeat(sheet: Sheet) -> None:
+def _tell_one_repeat(sheet: Sheet) -> bool:
     is_anonymous = not sheet.codes("reviewer").any()
     keys = sheet.keys("author", "reviewer", "review", "criterion", "round", "assignment", "course", "role")
     judged = sheet.codes("author") != 0
     repeats = int(judged.sum()) - kinds(keys[judged])
     if repeats < 0.25 * judged.sum():
-        return
+        return False
     has_score = any(column.hint.role in ("score", "rank") for column in sheet.free) or sheet.told(
         "score", "rank"
     )
@@ -137,10 +137,19 @@ def _tell_one_repeat(sheet: Sheet) -> None:
             and (is_parted or (is_anonymous and parted and column.kind == "label"))
         ):
             column.tell(hinted)
-            return
+            return True
         parting += [column] if is_parted and not is_anonymous else []
     if parting:
         raise _what_parts(sheet, parting[0], bool(has_score))
+    if (time := sheet.one("time")) and 2 * repeats >= judged.sum() and not (time.is_given or is_anonymous):
+        problem = (
+            "Most reviewers scored the same work several times, and no column says on what or in which round."
+        )
+        text = "Does only each reviewer's last response count? If not, add a column for the assignment."
+        raise sheet.asking(
+            "unclear_repeats", problem, text, [sheet.choice("Only the last counts", time=[time])]
+        )
+    return False
 
 
 def _what_parts(sheet: Sheet, column: Column, has_score: bool) -> InputError:

@@ -27,7 +27,7 @@ _RATING_ROLES = (
 )
 
 
-def are_rankings(lines: Floats | list[Floats]) -> bool:
+def are_rankings(lines: Floats | list[Floats], *, may_tie: bool = True) -> bool:
     """Whether most lines are 1, 2, 3..., with tied places sharing their lowest or their mean rank."""
     verdicts = []
     for line in lines:
@@ -35,7 +35,7 @@ def are_rankings(lines: Floats | list[Floats]) -> bool:
         if len(given) > 1:
             lowest, highest = np.searchsorted(given, given) + 1, np.searchsorted(given, given, "right")
             is_ranking = (given == lowest).all() or (given == (lowest + highest) / 2).all()
-            verdicts.append(is_ranking and given[0] < given[-1])
+            verdicts.append(is_ranking and given[0] < given[-1] and (may_tie or (lowest == highest).all()))
     return 3 * sum(verdicts) >= 2 * len(verdicts) > 0
 
 
@@ -133,7 +133,7 @@ def _could_be_rating(sheet: Sheet, column: Column) -> bool:
     if column.hint.text == "progress" and "100" in column.values:  # through a Qualtrics survey
         return False
     is_score = column.criterion().high is not None or re.search(rf"{SCORE} \d+$", column.hint.text)
-    if column.is_serial or (column.is_named_as_no_rating and not (is_score and not column.hint.key)):
+    if (column.is_named_as_no_rating and not (is_score and not column.hint.key)) or column.is_serial:
         return False
     return not (
         column.party and (column.hint.key or column.party in ("you", "own_team", "someone", "person"))
@@ -150,6 +150,10 @@ def rating_columns(sheet: Sheet) -> tuple[list[Column], list[Column]]:
         return column.variety_within(party) == 0 if is_suspect else column.describes(party)
 
     numeric = [column for column in possible if column.kind == "number" and not is_fact(column, reviewer)]
+    if any(column.size > 2 for column in numeric):
+        numeric = [
+            c for c in numeric if not (c.values <= {"0", "1"} and re.match(r"(is|has|self)\b", c.hint.text))
+        ]
     # Reviewers never agree on every piece of work, so such a column holds a fact, like a word count.
     varied = [column for column in numeric if column.criterion().high or not is_fact(column, work)]
     numeric = varied if varied or sheet.told("score", "rank") else [c for c in numeric if not c.party]
@@ -268,14 +272,18 @@ def _tell_ranks(sheet: Sheet, scores: list[Column]) -> None:
     numbers = [column.numbers[line] for column in scores for line in lines]
     is_ranked, rank = are_rankings(numbers), sheet.one("rank")
     is_said = all(re.search(r"\brank", column.hint.text) for column in scores)
-    if is_ranked and (
-        is_said
-        or (sheet.format != "table" and any(c.role in ("authors", "reviewers") for c in sheet.in_file))
-    ):
+    is_matrix = any(column.role in ("authors", "reviewers") for column in sheet.in_file)
+    # A few ratings often look like a ranking with ties.
+    is_plain = is_ranked and (len(lines[0]) >= ENOUGH_ROWS or are_rankings(numbers, may_tie=False))
+    if (is_ranked and is_said) or (is_plain and is_matrix):
         sheet.holds_ranks = True
         return
     starts_at_one = 2 * sum(1 in line for line in numbers) > len(numbers)
-    is_doubtful = is_ranked and len(lines) >= ENOUGH_ROWS / 2 and np.median([len(line) for line in lines]) > 2
+    is_doubtful = (
+        is_ranked
+        and (is_matrix or len(lines) >= ENOUGH_ROWS / 2)
+        and np.median([len(line) for line in lines]) > 2
+    )
     if (rank and not (rank.is_given or starts_at_one)) or (
         not rank and is_doubtful and not scores[0].is_given
     ):

@@ -48,6 +48,12 @@ class Sheet:
     def of(cls, grid: Grid, options: Options) -> "Sheet":
         header, codes_above = find_header(grid, options)
         rows, texts = data_rows(grid, header), list(grid.texts)
+        if (
+            "Response Type" in header.cells and "Survey Preview" in texts
+        ):  # the teacher's own trials in Qualtrics
+            rows = rows[
+                grid.column(header.cells.index("Response Type"), rows) != texts.index("Survey Preview")
+            ]
         times = Counter(map(words, header.cells))
         in_file = [
             Column(
@@ -63,6 +69,7 @@ class Sheet:
         sheet = cls(options, texts, rows + grid.first_row, row, in_file, _without_side_lists(in_file))
         sheet._take_mapping(codes_above)
         sheet._join_names()
+        sheet._fill_down()
         sheet.is_form = options.format == "forms" or any(
             re.search(FORM_TIME, column.hint.text)
             or (place == 0 and column.kind == "time" and ":" in column.sample[0])
@@ -206,6 +213,19 @@ class Sheet:
             column = name[: limits.MAX_ID_LENGTH]
             raise InputError(problem, fix=fix, code="missing_column", row=self.header_row, column=column)
         self.findings.append(Finding("option_unused", "warning", problem, "Check its spelling."))
+
+    def _fill_down(self) -> None:
+        """A name that is written once, beside the first of its rows, as merged cells are saved in CSV."""
+        for place, column in enumerate(self.columns[: 0 if self.is_native else 3]):
+            written = np.flatnonzero(column.codes)
+            is_sparse = 0.6 * len(self.rows) >= len(written) == column.size > 2 and written[0] == 0
+            if is_sparse and (np.diff(written) > 1).mean() > 0.7 and (column.role or column.party):
+                codes = np.repeat(column.codes[written], np.diff(written, append=len(self.rows)))
+                self.columns[place] = self.made(column.header, codes, [column])
+                message = (
+                    f"Each cell under {quoted(column.header)} was taken to hold for the blanks below it."
+                )
+                self.findings.append(Finding("filled_down", "info", message, "If not, fill them in."))
 
     def _join_names(self) -> None:
         """'Author First Name' also takes the text of 'Author Last Name', as first names are often shared."""

@@ -65,6 +65,7 @@ def _tell_columns(sheet: Sheet) -> None:
         )
     tell_by_header(sheet)
     tell_parties(sheet)
+    tell_repeats(sheet)
     author = sheet.told("author")[0]
     keys = sheet.keys("author", *_WORK)
     is_ours = author.hint.text == "author" and any(
@@ -72,7 +73,6 @@ def _tell_columns(sheet: Sheet) -> None:
     )
     if kinds(keys) == len(keys) > 1 and not (is_ours or sheet.told("reviewer", "review", "criterion")):
         raise summary_error(sheet, author)
-    tell_repeats(sheet)
     tell_scores(sheet)
 
 
@@ -80,6 +80,11 @@ def _table(sheet: Sheet) -> Table:
     criteria = sheet.told("criteria")
     told = {role: column.codes for role in TABLE_COLUMNS if (column := sheet.one(role))}
     _fill_in_self_ratings(sheet, told)
+    if "role" in told:  # 'Expert' or 'Profesor'
+        staff = [
+            code for code in np.unique(told["role"]).tolist() if re.match(STAFF, sheet.texts[code].lower())
+        ]
+        told["role"] = np.where(np.isin(told["role"], staff), sheet.coded(["instructor"]), told["role"])
     rubric = _rubric(criteria)
     rows, columns = sheet.rows, told
     if criteria:

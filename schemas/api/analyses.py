@@ -11,7 +11,7 @@ from schemas.api.common_fields import (
     id_filter,
     moment,
 )
-from schemas.report.described_fields import boolean, choice, integer, many, number, one, text
+from schemas.api.described_fields import boolean, choice, integer, many, number, one, text
 from schemas.report.dry_run import RefusalSchema
 
 STATUSES = ("queued", "running", "succeeded", "failed")

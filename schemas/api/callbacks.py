@@ -4,7 +4,7 @@ from marshmallow import fields
 
 from schemas.api.analyses import FailureSchema
 from schemas.api.common_fields import AnswerSchema, PageQuerySchema, PageSchema, about, id_filter, moment
-from schemas.report.described_fields import boolean, choice, integer, many, one, text
+from schemas.api.described_fields import boolean, choice, integer, many, one, text
 
 STATUSES = ("pending", "delivered", "abandoned")
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate
 
+from schemas.api.described_fields import text
 from schemas.option_fields import IdField
-from schemas.report.described_fields import text
 
 MAX_PAGE_SIZE = 500
 DAY_SECONDS = 86_400

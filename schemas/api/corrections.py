@@ -4,9 +4,9 @@ from marshmallow import Schema, fields
 
 from schemas.api.analyses import AnalysisSchema
 from schemas.api.common_fields import AnswerSchema, about
+from schemas.api.described_fields import many, one
 from schemas.corrections import CorrectionsSchema, ExcludedReviewSchema
 from schemas.option_fields import IdField
-from schemas.report.described_fields import many, one
 
 
 class UndoSchema(Schema):

@@ -4,8 +4,8 @@ from marshmallow import Schema
 
 from schemas.api.analyses import AnalysisSchema
 from schemas.api.common_fields import AnswerSchema, PageQuerySchema, PageSchema, about, id_filter
+from schemas.api.described_fields import integer, many, one, text
 from schemas.option_fields import IdField
-from schemas.report.described_fields import integer, many, one, text
 
 
 class CourseSchema(AnswerSchema):

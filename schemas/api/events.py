@@ -4,11 +4,11 @@ from marshmallow import Schema, fields
 
 from schemas.api.analyses import AnalysisSchema
 from schemas.api.common_fields import AnswerSchema, about, moment
+from schemas.api.described_fields import boolean, choice, integer, many, one, text, texts
 from schemas.api.exports import ReviewRowSchema
 from schemas.events import EVENT_TYPES
 from schemas.option_fields import IdField
 from schemas.options import OptionsSchema
-from schemas.report.described_fields import boolean, choice, integer, many, one, text, texts
 from schemas.report.dry_run import RefusalSchema
 
 

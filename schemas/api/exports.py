@@ -3,8 +3,8 @@
 from marshmallow import Schema, fields
 
 from schemas.api.common_fields import about
+from schemas.api.described_fields import choice, number, text
 from schemas.options import OptionsSchema
-from schemas.report.described_fields import choice, number, text
 
 
 class ReviewRowSchema(Schema):

@@ -1,7 +1,7 @@
 """Whether the service can work."""
 
 from schemas.api.common_fields import AnswerSchema
-from schemas.report.described_fields import boolean, choice
+from schemas.api.described_fields import boolean, choice
 
 
 class HealthSchema(AnswerSchema):

@@ -3,7 +3,7 @@
 from marshmallow import Schema
 
 from schemas.api.common_fields import DAY_SECONDS, AnswerSchema, LimitingId, about, bounded, moment
-from schemas.report.described_fields import many, text
+from schemas.api.described_fields import many, text
 
 
 class LinkRequestSchema(Schema):

@@ -4,10 +4,10 @@ from typing import Any
 
 from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
 
+from schemas.api.described_fields import choice, many, text
 from schemas.errors import InputError
 from schemas.option_fields import IdField
 from schemas.options import load_options
-from schemas.report.described_fields import choice, many, text
 
 SYSTEMS = ("canvas", "moodle")
 # The other options describe a file, and an LMS states its own roster.

@@ -7,9 +7,9 @@ from typing import Any
 
 from marshmallow import EXCLUDE, Schema, fields, post_load, validate
 
+from schemas.api.described_fields import many, text
 from schemas.api.lms import about
 from schemas.option_fields import IdField
-from schemas.report.described_fields import many, text
 
 SPEC = "https://purl.imsglobal.org/spec"
 CLAIM = f"{SPEC}/lti/claim"

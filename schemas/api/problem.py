@@ -1,7 +1,7 @@
 """The RFC 9457 problem document: the body of every error."""
 
 from schemas.api.common_fields import AnswerSchema
-from schemas.report.described_fields import integer, many, one, text
+from schemas.api.described_fields import integer, many, one, text
 from schemas.report.dry_run import ColumnRoleSchema
 from schemas.report.questions import QuestionSchema
 

@@ -2,8 +2,8 @@
 
 from marshmallow import Schema
 
+from schemas.api.described_fields import choice
 from schemas.options import OptionsSchema
-from schemas.report.described_fields import choice
 
 _GRADES_FOR_AN_LMS = {"canvas": "text/csv", "moodle": "text/csv"}
 COURSE_FORMATS = {"json": "application/json", "html": "text/html", "csv": "text/csv"} | _GRADES_FOR_AN_LMS

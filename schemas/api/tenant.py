@@ -3,9 +3,9 @@
 from marshmallow import Schema, fields
 
 from schemas.api.common_fields import DAY_SECONDS, AnswerSchema, LimitingId, about, bounded, moment
+from schemas.api.described_fields import boolean, integer, many, one, text
 from schemas.option_fields import IdField
 from schemas.options import OptionsSchema
-from schemas.report.described_fields import boolean, integer, many, one, text
 
 
 class KeyRequestSchema(Schema):

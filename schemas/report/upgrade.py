@@ -1,6 +1,7 @@
 """A report stored by an earlier release, in today's shape."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
 from marshmallow import Schema, fields
 
@@ -9,7 +10,7 @@ from schemas.report.document import Report, ReportSchema
 _WORK_ALONE = {"work": 100.0, "reviewing": 0.0, "completion": 0.0}
 
 
-def upgrade_report(report: Report) -> Report:
+def upgrade_report(report: Mapping[str, Any]) -> Report:
     """Every number stays, as students may have seen it. What that release did not work out is null or empty.
 
     A report of today's comes back unchanged.
@@ -20,11 +21,11 @@ def upgrade_report(report: Report) -> Report:
         for student in upgraded["students"]:
             for person in (student, *student["members"]):
                 person["final_grade"] = student["grade"]
-    return upgraded
+    return cast(Report, upgraded)
 
 
-def _with_every_field(schema: Schema, entry: dict[str, Any]) -> dict[str, Any]:
-    return entry | {name: _filled(field, entry.get(name)) for name, field in schema.fields.items()}
+def _with_every_field(schema: Schema, entry: Mapping[str, Any]) -> dict[str, Any]:
+    return {**entry} | {name: _filled(field, entry.get(name)) for name, field in schema.fields.items()}
 
 
 def _filled(field: fields.Field, value: Any) -> Any:

@@ -10,6 +10,8 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields
 
+from schemas.report.estimate import EstimateField, is_estimate
+
 
 def invalid_fields(schema: Schema, rows: Sequence[Any]) -> Iterator[str]:
     """The dotted names of the fields that any of `rows` gets wrong. No values: they are private."""
@@ -33,6 +35,8 @@ def _invalid(field: fields.Field, column: list[Any]) -> Iterator[str]:
     elif isinstance(field, fields.Dict) and kinds <= {dict} and field.key_field and field.value_field:
         yield from _invalid(field.key_field, list(set().union(*values)))
         yield from _invalid(field.value_field, list(chain.from_iterable(map(dict.values, values))))
+    elif isinstance(field, EstimateField):
+        yield from [] if all(map(is_estimate, values)) else [""]
     else:
         # One type at a time, as 1, 1.0 and True would be one member of a set.
         distinct = set(values) if kinds in ({str}, {int}, {float}, {bool}) else values

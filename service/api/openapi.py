@@ -100,5 +100,5 @@ def _name_estimates(converter: object, field: fields.Field, ret: JsonSchema) -> 
     if not isinstance(field, EstimateField):
         return {}
     ret.pop("type", None)
-    ret.pop("properties", None)
-    return {"anyOf": [{"$ref": "#/components/schemas/Estimate"}, {"type": "null"}]}
+    estimate = {"$ref": "#/components/schemas/Estimate"}
+    return {"anyOf": [estimate, {"type": "null"}]} if field.allow_none else estimate

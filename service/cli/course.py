@@ -150,7 +150,7 @@ def _reports(rounds: Sequence[ReviewSet | Report], flags: Flags, process: FitPro
             continue
         subject = " / ".join(filter(None, _place(each)[1:]))
         try:
-            reports.append(fit_with_progress(each, process, subject))
+            reports.append(fit_with_progress(each, process, subject)[0])
         except FitError as error:
             raise click.ClickException(f"{subject}: {error}") from error
     return reports

@@ -3,7 +3,7 @@
 import functools
 import json
 import os
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from pathlib import Path
@@ -23,11 +23,12 @@ if TYPE_CHECKING:
 STANDARD_OUTPUT = "-"
 _REPORT_FORMATS = {".json": "json", ".html": "html", ".csv": "csv"}
 _STUDENT_PAGES = "student pages"
+DRAWS = "draws"
 
 
 @dataclass(frozen=True)
 class Target:
-    kind: str  # one of the report's formats, "gradebook", "reviews" or _STUDENT_PAGES
+    kind: str  # one of the report's formats, "gradebook", "reviews", DRAWS or _STUDENT_PAGES
     path: Path  # for students' pages, their directory
     gradebook_format: str = "peerlens"
     show_grades: bool = False  # on students' pages
@@ -64,7 +65,7 @@ class Target:
             yield self.path, (report_csv if self.kind == "csv" else reviews_csv)(report)
 
 
-def report_json(report: "Report") -> str:
+def report_json(report: Mapping[str, Any]) -> str:
     return json.dumps(report, separators=(",", ":"), allow_nan=False) + "\n"
 
 
@@ -76,6 +77,7 @@ class Destination:
     gradebook: str | None = None
     reviews: str | None = None
     student_pages: str | None = None
+    draws: str | None = None
     gradebook_format: str | None = None
     show_grades: bool = False
 
@@ -107,6 +109,9 @@ class Destination:
         if self.student_pages is not None:
             directory = Path(self.student_pages, stem if several else "")
             yield Target(_STUDENT_PAGES, directory, show_grades=self.show_grades)
+        if self.draws is not None:
+            [(_, path)] = output_paths(self.draws, stem, several, [".nc"], [".nc"])
+            yield Target(DRAWS, path)
         # The gradebook comes last, as it alone can be refused.
         for kind, typed in (("reviews", self.reviews), ("gradebook", self.gradebook)):
             if typed is not None:
@@ -170,11 +175,14 @@ def output_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--reviews", metavar="PATH", help="Also write every score to this .csv file.")
     @click.option("--student-pages", metavar="DIRECTORY", help="Also write each student's own page.")
     @click.option("--show-grades", is_flag=True, help="Put each student's grade on their page.")
+    @click.option("--draws", metavar="PATH", help="Also write the posterior to this .nc file, for ArviZ.")
     @functools.wraps(command)
     def with_destination(**given: Any) -> None:
         paths = {field.name: given.pop(field.name) for field in fields(Destination)}
         if "" in paths.values():
             raise click.UsageError("An output path is empty.")
+        if any(path == STANDARD_OUTPUT for flag, path in paths.items() if flag != "output"):
+            raise click.UsageError("Only --output can be - (standard output). Give the others a path.")
         for flag, needed in (("gradebook_format", "gradebook"), ("show_grades", "student_pages")):
             if paths[flag] and paths[needed] is None:
                 raise click.UsageError(f"--{flag} needs --{needed}.".replace("_", "-"))

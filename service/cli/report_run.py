@@ -12,14 +12,16 @@ from schemas.reading.exports import Export
 from schemas.report.document import Report
 from schemas.review_set import ReviewSet
 from service.cli.export_options import BadInput, bad_input_exits, error_text
+from service.cli.private_files import write_private
 from service.cli.progress_line import ProgressLine
 from service.cli.question_text import question_lines
-from service.cli.report_output import STANDARD_OUTPUT, Destination, Target, report_json
+from service.cli.report_output import DRAWS, STANDARD_OUTPUT, Destination, Target, report_json
 from service.pages.overview import NOT_CONVERGED
 from service.pages.wording import printable
 from stan_models.runtime.errors import FitError
 from stan_models.runtime.fit_process import FitProcess
-from worker.analysis.report import analyse
+from worker.analysis.draws import Draws, netcdf
+from worker.analysis.report import analyse_with_draws
 
 FAILED = 1
 
@@ -35,9 +37,10 @@ def report_on(
     for review_set, targets in zip(export.review_sets, plans, strict=True):
         subject = _subject(review_set.course, review_set.assignment)
         try:
-            is_whole = _deliver(
-                fit_with_progress(review_set, process, subject), destination, targets, subject
-            )
+            report, draws = fit_with_progress(review_set, process, subject)
+            draws_file = netcdf(review_set, draws) if destination.draws else b""
+            del draws  # a large class's take gigabytes
+            is_whole = _deliver(report, draws_file, destination, targets, subject)
             status = status or (0 if is_whole else BadInput.exit_code)
             for question in review_set.questions:
                 tell(*question_lines(question))
@@ -64,17 +67,24 @@ def tell(*lines: str) -> None:
     click.echo("\n".join(map(printable, lines)), err=True)
 
 
-def fit_with_progress(review_set: ReviewSet, process: FitProcess, subject: str) -> Report:
+def fit_with_progress(
+    review_set: ReviewSet, process: FitProcess, subject: str
+) -> tuple[Report, dict[str, Draws]]:
     with ProgressLine(subject) as progress, process.job(progress=progress) as sampler:
-        return analyse(review_set, sampler)
+        return analyse_with_draws(review_set, sampler)
 
 
-def _deliver(report: Report, destination: Destination, targets: Sequence[Target], subject: str) -> bool:
+def _deliver(
+    report: Report, draws_file: bytes, destination: Destination, targets: Sequence[Target], subject: str
+) -> bool:
     """Whether every target was written: a report with an open question gives no gradebook."""
     outcomes, is_whole = [], True
     for target in targets:
         try:
-            target.write(report)
+            if target.kind == DRAWS:
+                write_private(target.path, draws_file)
+            else:
+                target.write(report)
             outcomes.append(f"Wrote {target.path}")
         except InputError as error:
             outcomes.append(f"Error: {target.path} was not written. {error.problem} {error.fix}")

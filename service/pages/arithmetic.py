@@ -78,7 +78,10 @@ def steps_without_reviews(report: Report, students: Sequence[Entry]) -> list[Col
 
 
 def _last_steps(report: Report, students: Sequence[Entry]) -> list[Column]:
-    decimals, top = step_decimals(report), wording.plain((report["grading"] or {}).get("high"))
+    decimals, top = (
+        step_decimals(report),
+        wording.plain(report["grading"]["high"] if report["grading"] else None),
+    )
 
     def grades(*sources: str) -> list[float | None]:
         return [
@@ -128,12 +131,13 @@ def final_steps(
         else {}
         for person, author in people
     ]
+    weights: Entry = report["gradebook"]["weights"]
     steps = [
         Column(
             f"{PART_LABELS[name]}, out of {wording.plain(out_of * weight / 100)}",
             [part["mean"] * out_of * weight / 100 if (part := each.get(name)) else None for each in parts],
         )
-        for name, weight in report["gradebook"]["weights"].items()
+        for name, weight in weights.items()
         if weight
     ]
     finals = [final and final["mean"] for final in final_grades(report, [person for person, _ in people])]

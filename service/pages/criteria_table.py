@@ -57,9 +57,11 @@ def criteria_columns(report: Report) -> list[Column]:
 
 def with_more_reviews(report: Report) -> str:
     """What further reviews would buy; empty where that is unknown."""
-    quality = report["rubric_quality"] or {}
-    more = [wording.number(each["mean"]) for each in quality.get("reliability_with_more", ()) if each]
-    if not (more and quality["reliability"]):
+    quality = report["rubric_quality"]
+    more = (
+        [wording.number(each["mean"]) for each in quality["reliability_with_more"] if each] if quality else []
+    )
+    if not (more and quality and quality["reliability"]):
         return ""
     return (
         "One, two or three more reviews of each submission would take the total's reliability from "

@@ -61,7 +61,7 @@ def gradebook_rows(report: Report, layout: str = "peerlens") -> list[Row]:
     reviewers = {reviewer["id"]: reviewer for reviewer in report["reviewers"]}
     rows = []
     for person, student in people_of(report):
-        reviewer = reviewers.get(person["id"], {})
+        reviewer: Entry = reviewers.get(person["id"], {})
         parts = grade_parts(student["grade"], scale, reviewing.of(person["id"]))
         withheld = is_withheld(report, student)
         quality = reviewer.get("review_quality") if converged else None

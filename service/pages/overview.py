@@ -1,6 +1,6 @@
 """What a report says at a glance: its title, its units and its headline figures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from schemas.findings import count_of
@@ -34,13 +34,15 @@ def scale_decimals(scale: Entry | None) -> int:
     return wording.decimals_for(scale["high"] - scale["low"]) if scale else 1
 
 
-def scale_text(scale: Entry) -> str:
+def scale_text(scale: Entry | None) -> str:
+    if scale is None:
+        return ""
     return f"{wording.plain(scale['low'])} to {wording.plain(scale['high'])}"
 
 
-def itemised_criteria(report: Report) -> list[Entry]:
+def itemised_criteria(report: Report) -> Sequence[Entry]:
     """The rubric's entries to show beside the total: none where the only one is the total."""
-    rubric: list[Entry] = report["rubric"]
+    rubric = report["rubric"]
     return [] if [entry["weight"] for entry in rubric] == [1] else rubric
 
 
@@ -153,7 +155,7 @@ def _final_grade(report: Report) -> Iterator[Headline]:
 
 
 def _reliability(report: Report) -> Iterator[Headline]:
-    if reliability := (report["rubric_quality"] or {}).get("reliability"):
+    if report["rubric_quality"] and (reliability := report["rubric_quality"]["reliability"]):
         words = ((0.8, "well"), (0.6, "fairly well"), (0.4, "only roughly"), (0.0, "poorly"))
         verdict = next(word for least, word in words if round(reliability["mean"], 2) >= least)
         likely = wording.interval(reliability)
@@ -162,7 +164,7 @@ def _reliability(report: Report) -> Iterator[Headline]:
 
 
 def _instructor_agreement(report: Report) -> Iterator[Headline]:
-    agreement = (report["ranking"] or {}).get("instructor")
+    agreement = report["ranking"]["instructor"] if report["ranking"] else None
     if agreement and agreement["spearman"] is not None:
         meaning = (
             f"The rank correlation with your {agreement['source']} of {agreement['authors']:,} submissions; "

@@ -1,12 +1,12 @@
 """Who is who in a report."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from schemas.report.document import Report
+from schemas.report.document import MemberJson, Report, StudentJson
 
-Entry = dict[str, Any]  # any object inside a report
+Entry = Mapping[str, Any]  # any object inside a report, for code that takes its fields by name
 
 
 class Mention(NamedTuple):
@@ -37,7 +37,7 @@ def distinct_names(entries: Iterable[Entry]) -> dict[str, str]:
     return names
 
 
-def people_of(report: Report) -> Iterator[tuple[Entry, Entry]]:
+def people_of(report: Report) -> Iterator[tuple[MemberJson, StudentJson]]:
     """Each student with the author entry that holds their result: their own, or their team's."""
     return ((person, author) for author in report["students"] for person in author["members"] or [author])
 
@@ -47,17 +47,16 @@ def directory_of(report: Report) -> Directory:
     # Later entries win, and only those of students hold an email.
     people = distinct_names([*report["reviewers"], *(person for person, _ in people_of(report))])
     by_team = any(student["members"] for student in report["students"])
-    names = {
-        "students": distinct_names(report["students"]) if by_team else people,
-        "reviewers": people,
-        "criteria": distinct_names(report["criteria"]),
+    kinds: dict[str, tuple[Sequence[Entry], dict[str, str]]] = {
+        "students": (report["students"], distinct_names(report["students"]) if by_team else people),
+        "reviewers": (report["reviewers"], people),
+        "criteria": (report["criteria"], distinct_names(report["criteria"])),
     }
     return {
         kind: {
-            entry["id"]: Mention(named[entry["id"]], f"{kind}-{index}")
-            for index, entry in enumerate(report[kind])
+            entry["id"]: Mention(names[entry["id"]], f"{kind}-{index}") for index, entry in enumerate(entries)
         }
-        for kind, named in names.items()
+        for kind, (entries, names) in kinds.items()
     }
 
 

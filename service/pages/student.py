@@ -127,7 +127,8 @@ class StudentPages:
         is_exposed = is_close and student["review_count"] < FEWEST_POOLED
         has_results = student["proficiency"] and not (ranked or is_exposed)
         results = self._results(student, _own_reviews(reader, student)) if has_results else []
-        total, *criteria = [_capped(each) if is_close else each for each in results] or [None]
+        shown: list[Result | None] = [_capped(each) if is_close else each for each in results]
+        total, *criteria = shown or [None]
         template = page_templates().get_template("student.html")
         return template.render(
             self._dating,
@@ -172,7 +173,9 @@ class StudentPages:
         }
         return {
             "points": grade["mean"],
-            "out_of": gradebook_maximum(report) if has_final else (report["grading"] or {}).get("high"),
+            "out_of": gradebook_maximum(report)
+            if has_final
+            else report["grading"] and report["grading"]["high"],
             "source": student["grade_source"],
             "steps": {
                 caption: [(step.title, step.cell(0).text) for step in steps]
@@ -182,7 +185,8 @@ class StudentPages:
         }
 
     def _own_reviewing(self, student_id: str, is_close: bool) -> Entry | None:
-        reviewing, reviewer = self._reviewing.of(student_id), self._reviewers.get(student_id, {})
+        reviewing = self._reviewing.of(student_id)
+        reviewer: Entry = self._reviewers.get(student_id, {})
         if reviewing is None:
             return None
         # These compare the reader with the other reviewers of the same work, and so tell of them.
@@ -211,7 +215,8 @@ class StudentPages:
             return Result(label, axis, decimals, estimate, fmean(given) if enough else None, *peers)
 
         totals = [review["total"] for review in own]
-        results = [result(self._report["total_scale"], student["proficiency"], totals, self._class_totals)]
+        total_scale: Entry = self._report["total_scale"] or {}
+        results = [result(total_scale, student["proficiency"], totals, self._class_totals)]
         for entry in overview.itemised_criteria(self._report):
             estimate = (student["criteria"] or {}).get(entry["id"])
             scores = [review["scores"].get(entry["id"]) for review in own]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from schemas.report.document import Report
+from schemas.report.document import Report, StudentJson
 from service.pages import wording
 from service.pages.arithmetic import final_grades, final_steps, has_own_final_grade, steps_by_hand
 from service.pages.columns import Cell, Column, filled, values_of, written
@@ -27,7 +27,7 @@ def peers_order(student: Entry) -> tuple[bool, float, float]:
     return not proficiency, student["place"] or 0, -proficiency["mean"] if proficiency else 0
 
 
-def best_first(report: Report) -> list[Entry]:
+def best_first(report: Report) -> list[StudentJson]:
     """By grade, and by the peers' view where grades tie or are missing."""
     students = sorted(report["students"], key=peers_order)
     if report["grading"]:
@@ -166,7 +166,7 @@ def _tags(report: Report, students: Sequence[Entry], reasons: Mapping[str, str])
     low = {
         key for each in report["findings"] if each["code"] == "low_contribution" for key in each["students"]
     }
-    aside = (report["grading"] or {}).get("marks_set_aside") or ()
+    aside = report["grading"]["marks_set_aside"] if report["grading"] else []
     tagged = (
         (low, ("action", "Low contribution")),
         (reasons, ("info", "Worth reading")),

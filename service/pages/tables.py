@@ -31,26 +31,25 @@ def report_csv(report: Report) -> bytes:
             row |= spread(f"criterion[{criterion['id']}]", (student["criteria"] or {}).get(criterion["id"]))
         if report["ranking"]:
             row |= copied(student, ("chance_first", "chance_top_three"))
-        reviewer = {} if student["members"] else reviewers.get(student["id"], {})
+        reviewer: Entry = {} if student["members"] else reviewers.get(student["id"], {})
         row |= copied(reviewer, _COMPLETION)
         for name in _REVIEWER_ESTIMATES:
             row |= spread(name, reviewer.get(name))
         row["flags"] = " ".join(flag["code"] for flag in reviewer.get("flags", ()))
         row["converged"] = report["fit"]["converged"]
-        for name in ("final_grade", "contribution"):
-            row |= spread(name, student[name])
+        row |= spread("final_grade", student["final_grade"]) | spread("contribution", student["contribution"])
         rows.append(row)
     return rows_csv(rows)
 
 
 def reviews_csv(report: Report) -> bytes:
     """The ratings behind the report as Peerlens's own table: one row per score. It holds no ranks."""
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for student in report["students"]:
-        for role, field in (("peer", "reviews"), ("self", "self_reviews")):
+        for role, reviews in (("peer", student["reviews"]), ("self", student["self_reviews"])):
             rows += [
                 (student["id"], review["reviewer"], role, review["review"], criterion, score)
-                for review in student[field]
+                for review in reviews
                 for criterion, score in review["scores"].items()
             ]
         if student["instructor_grade"] is not None:

@@ -1,6 +1,6 @@
 """The term's gradebook: a column for each assignment's final grade."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from schemas.report.document import Report
 from service.pages.course import assignment_names
@@ -55,12 +55,14 @@ def term_gradebook_csv(reports: Sequence[Report], layout: str = "peerlens") -> b
     return lines_csv(lines)
 
 
-def _people(reports: Sequence[Report]) -> dict[str, Entry]:
+def _people(reports: Sequence[Report]) -> Mapping[str, Entry]:
     """What any report knows of each, as some exports come with a roster and some without."""
-    people: dict[str, Entry] = {}
+    people: dict[str, dict[str, object]] = {}
     for report in reports:
         for person, _ in people_of(report):
-            people.setdefault(person["id"], {}).update({key: person[key] for key in PERSON if person[key]})
+            people.setdefault(person["id"], {}).update(
+                {key: value for key in PERSON if (value := person.get(key))}
+            )
     return people
 
 

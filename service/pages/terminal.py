@@ -7,6 +7,7 @@ from rich.text import Text
 
 from schemas.findings import count_of
 from schemas.report.document import Report
+from schemas.report.goldin import GoldinJson
 from service.pages import overview, wording
 from service.pages.arithmetic import steps_by_hand
 from service.pages.columns import Column
@@ -44,7 +45,7 @@ def print_summary(report: Report, console: Console) -> None:
         if gain := with_more_reviews(report):
             console.print(_text(gain))
     if report["goldin"]:
-        _print_models(report, console)
+        _print_models(report, report["goldin"], console)
     ranges = "Other ranges" if report["goldin"] else "Ranges"
     console.print(
         _text(
@@ -158,10 +159,10 @@ def _print_students(report: Report, directory: Directory, console: Console) -> N
             )
 
 
-def _print_models(report: Report, console: Console) -> None:
+def _print_models(report: Report, goldin: GoldinJson, console: Console) -> None:
     labels = {entry["id"]: name_of(entry) for entry in report["criteria"]} | {None: "the mean rating"}
     rows = []
-    for model in report["goldin"]["models"]:
+    for model in goldin["models"]:
         dic, parameters = (wording.number(model[field], 1) for field in ("dic", "effective_parameters"))
         error = model["cross_validated_rmse"]
         prediction = (
@@ -175,7 +176,7 @@ def _print_models(report: Report, console: Console) -> None:
         rows.append((Text(model["model"]), Text("\n").join(map(_text, lines))))
     _labelled(console, "Goldin and Ashley's models, with 95% intervals", rows)
     console.print(Text("A lower DIC or error is better. * marks an interval that excludes zero.", "dim"))
-    console.print(Text("\n") + _text(report["goldin"]["conclusion"]), end="\n\n")
+    console.print(Text("\n") + _text(goldin["conclusion"]), end="\n\n")
 
 
 def _table(heading: str, names: list[str], columns: list[Column]) -> Table:

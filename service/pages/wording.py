@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from typing import Any
 
 UNKNOWN = "\N{EM DASH}"
 MINUS = "\N{MINUS SIGN}"
@@ -67,7 +68,7 @@ def plain(value: float | None) -> str:
     return number(value, 3).rstrip("0").rstrip(".")
 
 
-def interval(estimate: Mapping[str, float] | None, decimals: int = 2, signed: bool = False) -> str:
+def interval(estimate: Mapping[str, Any] | None, decimals: int = 2, signed: bool = False) -> str:
     if estimate is None:
         return UNKNOWN
     low, high = number(estimate["low"], decimals, signed), number(estimate["high"], decimals, signed)
@@ -76,7 +77,7 @@ def interval(estimate: Mapping[str, float] | None, decimals: int = 2, signed: bo
     return f"{low} to {high}" if signed or MINUS in low else f"{low}\N{EN DASH}{high}"
 
 
-def estimate(value: Mapping[str, float] | None, decimals: int = 2, signed: bool = False) -> str:
+def estimate(value: Mapping[str, Any] | None, decimals: int = 2, signed: bool = False) -> str:
     """'4.2 (3.1-5.3)'."""
     if value is None:
         return UNKNOWN

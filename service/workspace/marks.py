@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from math import isclose
-from typing import Any
 
 import numpy as np
 from flask import Response, jsonify, request
@@ -12,6 +11,7 @@ from schemas.errors import InputError
 from schemas.marks import TypedMark, parse_mark
 from schemas.option_fields import load_or_refuse
 from schemas.options import load_options
+from schemas.report.questions import QuestionJson
 from schemas.review_set import ReviewSet, Scale
 from service.web.context import store
 from service.web.problems import Problem
@@ -38,7 +38,7 @@ def mark_fields(corrections: Corrections, author: str) -> dict[str, str]:
     return {"mark": f"{mark:.6g}", "was": f"{float(mark)!r}{override}", "override": override}
 
 
-def is_correction(question: dict[str, Any]) -> bool:
+def is_correction(question: QuestionJson) -> bool:
     """Whether it can be answered without the file."""
     options = {question["option"], *(name for choice in question["choices"] for name in choice["options"])}
     return not options.isdisjoint(_ANSWERS_WITHOUT_FILE)

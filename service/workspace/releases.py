@@ -1,6 +1,7 @@
 """Giving students their own pages: in the LMS, by personal links, or as files."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import timedelta
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -146,7 +147,7 @@ def _publish(session: Session, visitor: Visitor, assignment_id: str, seen: Confi
     move_links(session, seen.analysis, {each["id"] for pair in people_of(seen.report) for each in pair})
 
 
-def _mail_merge(people: list[Entry], header: str, values: list[str]) -> bytes:
+def _mail_merge(people: Sequence[Entry], header: str, values: list[str]) -> bytes:
     rows = (
         [name_of(person), _email(person), person["id"], value]
         for person, value in zip(people, values, strict=True)

@@ -7,13 +7,12 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from math import hypot
 from statistics import fmean, median_low
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from schemas.report.document import Report
+from schemas.report.document import MemberJson, Report, StudentJson
 from schemas.report.estimate import Estimate
+from schemas.report.gradebook import GradebookJson, GradeWeightsJson
 from schemas.review_set import GradeWeights
-
-Entry = dict[str, Any]
 
 WORK_ALONE = {"work": 100.0, "reviewing": 0.0, "completion": 0.0}
 _DECIMALS = 4
@@ -70,9 +69,7 @@ class ClassReviewing:
         self._reviewers = {reviewer["id"]: reviewer for reviewer in reviewers}
         counts = [reviewer["reviews_done"] for reviewer in reviewers if reviewer["reviews_done"]]
         self._usual_count = median_low(counts) if counts else 0
-        self._lists_assigned = (report["input"] or {}).get(
-            "format"
-        ) in _FORMATS_THAT_LIST_ASSIGNED_REVIEWS or any(
+        self._lists_assigned = report["input"]["format"] in _FORMATS_THAT_LIST_ASSIGNED_REVIEWS or any(
             reviewer["reviews_done"] < reviewer["reviews_assigned"] for reviewer in reviewers
         )
         self._teammates = _teammate_counts(report)
@@ -87,11 +84,11 @@ class ClassReviewing:
         """None where the export hides every reviewer."""
         if not self._usual_count:
             return None
-        reviewer = self._reviewers.get(person_id, {})
-        done, assigned = reviewer.get("reviews_done", 0), reviewer.get("reviews_assigned", 0)
+        reviewer = self._reviewers.get(person_id)
+        done, assigned = (reviewer["reviews_done"], reviewer["reviews_assigned"]) if reviewer else (0, 0)
         usual = self._teammates.get(person_id) or self._usual_count
         expected = assigned if self._lists_assigned and assigned else max(usual, done)
-        if not done:
+        if not (reviewer and done):
             return Reviewing(0, expected, None, None)
         helpfulness = None
         if self._full_helpfulness > 0:
@@ -130,12 +127,14 @@ def with_final_grades(
     report: Report, weights: GradeWeights | Mapping[str, float] | None = None, out_of: float | None = None
 ) -> Report:
     """A copy with `final_grade` and `gradebook` set. What is not given stays as the report has it."""
-    settings = report["gradebook"] or {"out_of": None, "weights": WORK_ALONE}
-    given = asdict(weights) if isinstance(weights, GradeWeights) else weights or settings["weights"]
+    settings = report["gradebook"]
+    given: Mapping[str, Any] = (
+        asdict(weights) if isinstance(weights, GradeWeights) else weights or settings["weights"]
+    )
     percents = {name: 100 * given.get(name, 0.0) / sum(given.values()) for name in WORK_ALONE}
     scale, reviewing = grade_range(report), ClassReviewing(report)
 
-    def final_grade(person: Entry, grade: Estimate | None) -> Estimate | None:
+    def final_grade(person: MemberJson, grade: Estimate | None) -> Estimate | None:
         if percents == WORK_ALONE:
             return grade
         parts = grade_parts(grade, scale, reviewing.of(person["id"]))
@@ -144,16 +143,21 @@ def with_final_grades(
             return None
         return _in_points(weighted_sum(counted), scale)
 
-    students = []
+    students: list[StudentJson] = []
     for student in report["students"]:
-        members = [each | {"final_grade": final_grade(each, student["grade"])} for each in student["members"]]
+        members: list[MemberJson] = [
+            {**each, "final_grade": final_grade(each, student["grade"])} for each in student["members"]
+        ]
         if members:
             final = mean_of([member["final_grade"] for member in members if member["final_grade"]])
         else:
             final = final_grade(student, student["grade"])
-        students.append(student | {"members": members, "final_grade": final})
-    gradebook = {"out_of": out_of or settings["out_of"], "weights": percents}
-    return report | {"students": students, "gradebook": gradebook}
+        students.append({**student, "members": members, "final_grade": final})
+    gradebook: GradebookJson = {
+        "out_of": out_of or settings["out_of"],
+        "weights": cast(GradeWeightsJson, percents),
+    }
+    return {**report, "students": students, "gradebook": gradebook}
 
 
 def exactly(value: float) -> Estimate:

@@ -1,13 +1,14 @@
 """What the report says without a model: who took part, and the reviews behind each result."""
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from schemas.findings import Finding, Severity, count_of
+from schemas.report.document import ReceivedReviewJson
+from schemas.report.grading import ReceivedRankJson
 from schemas.review_set import HIDDEN, Floats, Indexes, Person, Rankings, Reviews, ReviewSet
 from worker.analysis.estimates import numbers
 from worker.analysis.parts import ReportPart
@@ -113,9 +114,9 @@ def _status(received: int, members: list[Person]) -> str:
     return "not_submitted" if all(member.submitted is False for member in members) else "not_reviewed"
 
 
-def _listed(review_set: ReviewSet, reviews: Reviews) -> list[list[dict[str, Any]]]:
+def _listed(review_set: ReviewSet, reviews: Reviews) -> list[list[ReceivedReviewJson]]:
     ids = [criterion.id for criterion in review_set.rubric]
-    listed: list[list[dict[str, Any]]] = [[] for _ in review_set.authors]
+    listed: list[list[ReceivedReviewJson]] = [[] for _ in review_set.authors]
     totals = numbers(np.where(review_set.weights > 0, reviews.scores, 0) @ review_set.weights)
     for author, reviewer, label, total, scores in zip(
         reviews.author.tolist(),
@@ -138,9 +139,9 @@ def _listed(review_set: ReviewSet, reviews: Reviews) -> list[list[dict[str, Any]
     return listed
 
 
-def _ranks_received(review_set: ReviewSet) -> list[list[dict[str, Any]]]:
+def _ranks_received(review_set: ReviewSet) -> list[list[ReceivedRankJson]]:
     rankings = review_set.rankings
-    listed: list[list[dict[str, Any]]] = [[] for _ in review_set.authors]
+    listed: list[list[ReceivedRankJson]] = [[] for _ in review_set.authors]
     by_peer = np.flatnonzero(~rankings.is_self)
     columns = (rankings.author, rankings.reviewer, *places_in_rankings(rankings))
     for index, author, reviewer, place, size in zip(

@@ -2,23 +2,25 @@
 
 from dataclasses import asdict, replace
 from importlib.metadata import version
-from typing import Any
+from typing import cast
 
-from marshmallow import Schema, fields
 from threadpoolctl import threadpool_limits
 
-from schemas.findings import SEVERITIES, Finding
+from schemas.findings import SEVERITIES
 from schemas.options import GOLDIN_MODELS, RANKING_MODELS
+from schemas.report.account import AccountJson
 from schemas.report.document import (
     SCHEMA_VERSION,
-    CriterionSchema,
-    FitSchema,
+    CriterionJson,
     Report,
     ReportSchema,
-    ReviewerSchema,
-    StudentSchema,
+    ReviewerJson,
+    RubricEntryJson,
+    ScaleJson,
+    StudentJson,
 )
 from schemas.report.estimate import INTERVAL_LEVEL
+from schemas.report.gradebook import GradeWeightsJson
 from schemas.report.questions import QuestionSchema
 from schemas.report.validation import invalid_fields
 from schemas.review_set import Floats, ReviewSet, Scale
@@ -32,7 +34,7 @@ from worker.analysis.grades.class_model import ClassModel
 from worker.analysis.grades.consensus import Consensus, find_consensus
 from worker.analysis.grades.marks import rating_grades
 from worker.analysis.participation import participation_part, reviews_received
-from worker.analysis.parts import Columns, ReportPart, merge
+from worker.analysis.parts import Columns, Json, ReportPart, blank, finding_json, merge
 from worker.analysis.rankings import analyse_rankings
 from worker.analysis.ratings.fit import fit_ratings
 from worker.analysis.ratings.fit_check import fit_check_part
@@ -64,9 +66,7 @@ def analyse_with_draws(review_set: ReviewSet, sampler: Sampler) -> tuple[Report,
         else:
             modelled = _by_ratings(review_set, sampler)
     report = _assemble(review_set, merge(participation_part(review_set), modelled))
-    report = with_final_grades(
-        with_contributions(report, review_set), review_set.grade_weights, review_set.out_of
-    )
+    report = with_final_grades(with_contributions(report, review_set))
     if errors := list(invalid_fields(ReportSchema(), [report])):
         raise ValueError(f"The report breaks its own schema in: {', '.join(errors)}.")
     return report, modelled.draws
@@ -151,40 +151,38 @@ def _assemble(review_set: ReviewSet, part: ReportPart) -> Report:
     findings = sorted(
         [*review_set.findings, *part.findings], key=lambda each: SEVERITIES.index(each.severity)
     )
-    return (
-        _blank(ReportSchema)
-        | part.sections
-        | {
-            "schema_version": SCHEMA_VERSION,
-            "peerlens_version": version("peerlens"),
-            "course": review_set.course,
-            "assignment": review_set.assignment,
-            "title": review_set.title,
-            "questions": QuestionSchema(many=True).dump(review_set.questions),
-            "round": review_set.round,
-            "interval_level": INTERVAL_LEVEL,
-            "rubric": [asdict(criterion) for criterion in review_set.rubric],
-            "total_scale": asdict(review_set.total_scale) if review_set.rubric else None,
-            "findings": [_finding(finding) for finding in findings],
-            "students": _rows(StudentSchema, part.students),
-            "criteria": _rows(CriterionSchema, part.criteria),
-            "reviewers": _rows(ReviewerSchema, part.reviewers),
-            "input": review_set.account,
-            "fit": _blank(FitSchema) | part.sections["fit"],
-        }
-    )
+    sections = part.sections
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "peerlens_version": version("peerlens"),
+        "course": review_set.course,
+        "assignment": review_set.assignment,
+        "title": review_set.title,
+        "round": review_set.round,
+        "interval_level": INTERVAL_LEVEL,
+        "rubric": [cast(RubricEntryJson, asdict(criterion)) for criterion in review_set.rubric],
+        "total_scale": cast(ScaleJson, asdict(review_set.total_scale)) if review_set.rubric else None,
+        "findings": [finding_json(finding) for finding in findings],
+        "questions": QuestionSchema(many=True).dump(review_set.questions),
+        "students": _rows(StudentJson, part.students),
+        "criteria": _rows(CriterionJson, part.criteria),
+        "reviewers": _rows(ReviewerJson, part.reviewers),
+        "self_bias": sections.get("self_bias"),
+        "grading": sections.get("grading"),
+        "gradebook": {
+            "out_of": review_set.out_of,
+            "weights": cast(GradeWeightsJson, asdict(review_set.grade_weights)),
+        },
+        "rubric_quality": sections.get("rubric_quality"),
+        "ranking": sections.get("ranking"),
+        "goldin": sections.get("goldin"),
+        "input": cast(AccountJson, review_set.account),
+        "fit_check": sections.get("fit_check"),
+        "fit": sections["fit"],
+    }
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
-    return {name: list(value) if isinstance(value, tuple) else value for name, value in vars(finding).items()}
-
-
-def _blank(schema: type[Schema]) -> dict[str, Any]:
-    """Every field, so that all models' reports have one shape; the id leads, for people reading the JSON."""
-    declared = sorted(schema().fields.items(), key=lambda item: item[0] != "id")
-    return {name: [] if isinstance(field, fields.List) else None for name, field in declared}
-
-
-def _rows(schema: type[Schema], columns: Columns) -> list[dict[str, Any]]:
-    blank = _blank(schema)
-    return [blank | dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+def _rows(kind: type[Json], columns: Columns) -> list[Json]:
+    unfilled = blank(kind)
+    rows = zip(*columns.values(), strict=True)
+    return [cast(Json, {**unfilled, **dict(zip(columns, row, strict=True))}) for row in rows]

@@ -38,9 +38,9 @@ def fitted(monkeypatch, report):
 
     def analyse(review_set, _):
         asked.append(review_set)
-        return report | {"course": review_set.course, "assignment": review_set.assignment}
+        return report | {"course": review_set.course, "assignment": review_set.assignment}, {}
 
-    monkeypatch.setattr(report_run, "analyse", analyse)
+    monkeypatch.setattr(report_run, "analyse_with_draws", analyse)
     return asked
 
 
@@ -162,7 +162,7 @@ def test_a_failed_fit_exits_with_status_1_and_keeps_the_old_report(folder, monke
     def crash(*_):
         raise CrashError("The fit process died.")
 
-    monkeypatch.setattr(report_run, "analyse", crash)
+    monkeypatch.setattr(report_run, "analyse_with_draws", crash)
     (folder / "report.json").write_text("old")
     result = run("reviews.csv -o report.json")
     assert (result.exit_code, result.stderr) == (1, "Error: Report: The fit process died.\n")
@@ -170,5 +170,5 @@ def test_a_failed_fit_exits_with_status_1_and_keeps_the_old_report(folder, monke
 
 
 def test_an_unconverged_fit_is_announced_even_when_only_a_file_is_written(monkeypatch, report):
-    monkeypatch.setattr(report_run, "analyse", lambda *_: changed(report, converged=False))
+    monkeypatch.setattr(report_run, "analyse_with_draws", lambda *_: (changed(report, converged=False), {}))
     assert "did not converge" in run("reviews.csv -o report.json").stderr

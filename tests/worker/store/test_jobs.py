@@ -105,7 +105,7 @@ def test_a_busy_course_does_not_starve_another_of_its_tenant(school):
 
 
 def test_a_large_class_has_a_queue_of_its_own(school):
-    large = school.submit(review_set(10_000), course="mooc")
+    large = school.submit(review_set(20_000), course="mooc")
     small = school.submit()
     assert school.claim(FITS).id == small.id
     assert school.claim(FITS) is None

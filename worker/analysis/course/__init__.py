@@ -25,7 +25,7 @@ def course_view(reports: Sequence[Report]) -> dict[str, Any]:
         for people, found in ((students, results), (reviewers, reviewer_results(report))):
             for person, entry in found:
                 people[person["id"]].append(entry | {"counts": report["fit"]["converged"], "at": position})
-                known[person["id"]] |= {key: person[key] for key in ("name", "email") if person.get(key)}
+                known[person["id"]] |= {key: value for key in ("name", "email") if (value := person.get(key))}
     summaries = student_summaries(students)
     return {
         "course": next((report["course"] for report in reports if report["course"]), None),
@@ -38,9 +38,9 @@ def course_view(reports: Sequence[Report]) -> dict[str, Any]:
 
 
 def _assignment(report: Report) -> Entry:
-    fit, grading = report["fit"], report["grading"] or {}
+    fit, grading = report["fit"], report["grading"]
     return (
         {key: report[key] for key in ("assignment", "title", "round")}
         | {"model": fit["model"], "converged": fit["converged"], "has_question": bool(report["questions"])}
-        | {key: grading.get(key) for key in ("calibrated", "low", "high")}
+        | {key: grading and grading[key] for key in ("calibrated", "low", "high")}
     )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import sqrt
 from statistics import fmean, stdev
-from typing import Any
+from typing import Any, Literal
 
 from scipy.special import stdtrit
 
@@ -44,7 +44,9 @@ def _comparable(earlier: Report, later: Report) -> bool:
     return later["total_scale"] is not None and earlier["total_scale"] == later["total_scale"]
 
 
-def _pairs(earlier: Report, later: Report, field: str) -> dict[str, tuple[Any, Any]]:
+def _pairs(
+    earlier: Report, later: Report, field: Literal["peer_mean", "proficiency"]
+) -> dict[str, tuple[Any, Any]]:
     if not _comparable(earlier, later):
         return {}
     before = {student["id"]: student[field] for student in earlier["students"]}

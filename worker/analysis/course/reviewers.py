@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from schemas.report.document import Report
+from schemas.report.document import Report, ReviewerJson
 from schemas.report.estimate import Estimate
 from worker.analysis.estimates import DECIMALS
 from worker.analysis.final_grades import rounded_estimate, weighted_sum
@@ -28,13 +28,15 @@ _LEANINGS = {
 }
 
 
-def reviewer_results(report: Report) -> list[tuple[Entry, Entry]]:
+def reviewer_results(report: Report) -> list[tuple[ReviewerJson, Entry]]:
     """Each reviewer's result, with the class that it is to be compared with."""
     scale = report["total_scale"]
     results: list[Entry] = []
     for reviewer in report["reviewers"]:
         kept = ("reviews_done", "reviews_assigned", "one_score", *_MEASURES)
-        result: Entry = {"assignment": report["assignment"]} | {key: reviewer[key] for key in kept}
+        result: Entry = {"assignment": report["assignment"]} | {
+            key: value for key, value in reviewer.items() if key in kept
+        }
         for key in _IN_POINTS:
             result[key] = scale and result[key] and _scaled(result[key], 100 / (scale["high"] - scale["low"]))
         results.append(result | {"flags": [flag["code"] for flag in reviewer["flags"]]})

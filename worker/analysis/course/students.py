@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from schemas.report.document import Report
+from schemas.report.document import MemberJson, Report
 from schemas.report.estimate import INTERVAL_LEVEL, Estimate
 from worker.analysis.final_grades import grade_range, rounded_estimate
 
@@ -19,7 +19,7 @@ FEWEST_FOR_A_TREND = 3  # assignments: a line through two leaves nothing to meas
 _NAMING_LEVEL = 0.98
 
 
-def student_results(report: Report, gains: Mapping[str, Estimate]) -> list[tuple[Entry, Entry]]:
+def student_results(report: Report, gains: Mapping[str, Estimate]) -> list[tuple[MemberJson, Entry]]:
     """Each person, a team's members included, with their result."""
     grading, scale, results = report["grading"], grade_range(report), []
     has_gradebook = report["fit"]["converged"] and not report["questions"]
@@ -45,17 +45,18 @@ def student_results(report: Report, gains: Mapping[str, Estimate]) -> list[tuple
 def _percentiles(report: Report) -> list[float | None]:
     """By grade, with ties counting half; by the peers' ranking where there are no grades."""
     students = report["students"]
-    field, sign = ("grade", 1) if report["grading"] else ("rank", -1)
-    standing = np.array([sign * each[field]["mean"] if each[field] else np.nan for each in students])
+    sign = 1 if report["grading"] else -1
+    results = [each["grade"] if report["grading"] else each["rank"] for each in students]
+    standing = np.array([sign * result["mean"] if result else np.nan for result in results])
     ordered = np.sort(standing[~np.isnan(standing)])
     if len(ordered) < 2:
         return [None] * len(students)
     below = (ordered.searchsorted(standing, "left") + ordered.searchsorted(standing, "right") - 1) / 2
     percentiles = np.round(100 * below / (len(ordered) - 1), 2).tolist()
-    return [value if each[field] else None for each, value in zip(students, percentiles, strict=True)]
+    return [value if result else None for result, value in zip(results, percentiles, strict=True)]
 
 
-def class_percents(results: Sequence[tuple[Entry, Entry]]) -> Entry:
+def class_percents(results: Sequence[tuple[MemberJson, Entry]]) -> Entry:
     percents = [value for _, entry in results if (value := entry["result"]["final_percent"]) is not None]
     cuts = quantiles(percents, method="inclusive") if len(percents) > 1 else percents * 3
     return {"graded": len(percents), "quartiles": [round(cut, 2) for cut in cuts]}

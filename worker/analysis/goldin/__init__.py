@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from schemas.findings import Finding
-from schemas.report.goldin import GoldinSchema
+from schemas.report.goldin import GoldinJson
 from schemas.review_set import Floats, ReviewSet
 from stan_models.goldin.cross_validation import baseline_rmse
 from stan_models.goldin.fit import Posterior
@@ -16,8 +16,8 @@ from worker.analysis.estimates import numbers
 from worker.analysis.goldin.conclusion import conclusion, supported_model
 from worker.analysis.goldin.ratings import ModelledRatings, modelled_ratings
 from worker.analysis.goldin.result import ModelResult, fit_and_score
-from worker.analysis.goldin.students import proficiency, student_means
-from worker.analysis.parts import ReportPart, fit_part, merge
+from worker.analysis.goldin.students import proficiency
+from worker.analysis.parts import ReportPart, blank, fit_part, merge
 from worker.analysis.rubric.wording import ids_of, labels_of
 
 
@@ -27,7 +27,7 @@ def analyse_goldin(review_set: ReviewSet, sampler: Sampler) -> tuple[ReportPart,
     if not len(ratings.criteria):
         text = "Every peer gave the same scores, so there is nothing to set against your grades."
         total = np.nan_to_num(ratings.level) @ review_set.weights
-        section = dict.fromkeys(GoldinSchema().fields) | {"models": [], "conclusion": text}
+        section: GoldinJson = {**blank(GoldinJson), "conclusion": text}
         return ReportPart(sections={"goldin": section}), np.full((CHAINS, len(review_set.authors)), total)
 
     models = [model for model in MODELS if review_set.model in ("goldin", f"goldin-{model.name}")]
@@ -41,11 +41,7 @@ def analyse_goldin(review_set: ReviewSet, sampler: Sampler) -> tuple[ReportPart,
         students={"criteria": by_criterion},
         sections={
             "goldin": {
-                "models": [
-                    result.section(review_set, ratings)
-                    | {"students": student_means(review_set, ratings, result.posterior)}
-                    for result in results
-                ],
+                "models": [result.section(review_set, ratings) for result in results],
                 "instructor_grades": len(chosen.posterior.data.graded),
                 "baseline_rmse": numbers(np.array([baseline]))[0],
                 "supported": chosen.name if len(results) > 1 and fit.diagnostics.converged else None,

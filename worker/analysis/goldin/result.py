@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from schemas.report.estimate import Estimate
+from schemas.report.goldin import GoldinModelJson
 from schemas.review_set import Floats, ReviewSet
 from stan_models.goldin.cross_validation import cross_validated_rmse
 from stan_models.goldin.deviance import Dic
@@ -17,6 +17,7 @@ from stan_models.runtime.sampler import Sampler
 from worker.analysis.draws import Draws
 from worker.analysis.estimates import estimate, estimates, numbers
 from worker.analysis.goldin.ratings import ModelledRatings
+from worker.analysis.goldin.students import student_means
 
 PAPER_LEVEL = 0.95
 
@@ -54,7 +55,7 @@ class ModelResult:
             slope.values[:, ratings.criteria] = self.slope_draws
         return {"slope": slope} | ({"intercept": Draws(self.intercept_draws)} if model.pooled else {})
 
-    def section(self, review_set: ReviewSet, ratings: ModelledRatings) -> dict[str, Any]:
+    def section(self, review_set: ReviewSet, ratings: ModelledRatings) -> GoldinModelJson:
         model = self.posterior.model
         criteria = (
             [review_set.rubric[index].id for index in ratings.criteria] if model.by_criterion else [None]
@@ -65,7 +66,11 @@ class ModelResult:
             "converged": self.fit.diagnostics.converged,
             "intercept": estimate(self.intercept_draws, level=PAPER_LEVEL) if model.pooled else None,
             "slopes": [
-                {"criterion": criterion, "estimate": slope, "significant": slope and sign_of(slope) != 0}
+                {
+                    "criterion": criterion,
+                    "estimate": slope,
+                    "significant": sign_of(slope) != 0 if slope else None,
+                }
                 for criterion, slope in zip(criteria, self.slopes, strict=True)
             ],
             "dic": round(self.dic.total, 2),
@@ -73,6 +78,7 @@ class ModelResult:
             "dic_grades": round(self.dic.grades, 2),
             "effective_parameters": round(self.dic.effective_parameters, 2),
             "cross_validated_rmse": numbers(np.array([self.rmse]))[0],
+            "students": student_means(review_set, ratings, self.posterior),
         }
 
 

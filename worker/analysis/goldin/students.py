@@ -1,10 +1,9 @@
 """Each student's results under one model."""
 
-from typing import Any
-
 import numpy as np
 
 from schemas.report.estimate import Estimate
+from schemas.report.goldin import StudentMeanJson
 from schemas.review_set import Floats, ReviewSet, Scale
 from stan_models.goldin.fit import Posterior
 from worker.analysis.estimates import estimates
@@ -27,11 +26,11 @@ def _by_criterion(review_set: ReviewSet, ratings: ModelledRatings, points: Float
 
 def student_means(
     review_set: ReviewSet, ratings: ModelledRatings, posterior: Posterior
-) -> list[dict[str, Any]]:
+) -> list[StudentMeanJson]:
     """The paper's mu_p[IPR] and mu_ip[IPR], with the centring undone."""
     data = posterior.data
     scale = Scale(review_set.lows[ratings.criteria].min(), review_set.highs[ratings.criteria].max())
-    entries = []
+    entries: list[StudentMeanJson] = []
     for block, draws in posterior.students():
         means = estimates((data.centre + data.unit * draws.means).mean(axis=2), within=scale)
         criteria: list[ByCriterion] | list[None] = [None] * len(block)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from schemas.findings import Finding, count_of
+from schemas.report.grading import ClassArithmeticFields, GradingJson
 from schemas.review_set import Floats, ReviewSet
 from worker.analysis.estimates import DECIMALS
 from worker.analysis.grades.calibration import SAME_SCALE
@@ -13,7 +14,7 @@ from worker.analysis.grades.explanation import explain
 from worker.analysis.grades.intervals import between, normal_estimates
 from worker.analysis.grades.marks import Grades, graded, ranking_view
 from worker.analysis.grades.reading import Reading, choose_readings, gradebook_error
-from worker.analysis.parts import ReportPart
+from worker.analysis.parts import ReportPart, blank
 
 _ENOUGH_TO_COMPARE = 10  # marks
 _WEAK_CORRELATION = 0.2
@@ -21,7 +22,7 @@ _WEAK_CORRELATION = 0.2
 
 def rating_grades_part(review_set: ReviewSet, consensus: Consensus, grades: Grades) -> ReportPart:
     view, calibration = grades.view, grades.calibration
-    arithmetic = {
+    arithmetic: ClassArithmeticFields = {
         "class_mean": round(consensus.model.mean, DECIMALS),
         "pull": PULL,
         "intercept": round(calibration.intercept + calibration.slope * view.intercept, DECIMALS) + 0.0,
@@ -36,7 +37,7 @@ def ranking_grades_part(review_set: ReviewSet, proficiency_draws: Floats) -> Rep
     grades = graded(review_set, ranking_view(review_set, proficiency_draws))
     readings, marks = choose_readings(review_set, grades, None), grades.marks
     if grades.calibrated:
-        arithmetic = dict.fromkeys(("class_mean", "pull", "intercept", "slope"))
+        arithmetic = blank(ClassArithmeticFields)
         return _part(review_set, grades, readings, arithmetic, [None] * len(marks))
     finding = Finding(
         "no_grades",
@@ -56,7 +57,7 @@ def _part(
     review_set: ReviewSet,
     grades: Grades,
     readings: list[Reading],
-    arithmetic: dict[str, Any],
+    arithmetic: ClassArithmeticFields,
     explanations: list[Any],
 ) -> ReportPart:
     marked, calibration = ~np.isnan(grades.marks), grades.calibration
@@ -64,7 +65,8 @@ def _part(
     has_offset = grades.calibrated and grades.view.expectation is SAME_SCALE
     offset = normal_estimates(np.array([calibration.offset]), calibration.covariance[0, :1])[0]
     error, after = (gradebook_error(grades, read) for read in ([], [each.author for each in readings]))
-    section = arithmetic | {
+    section: GradingJson = {
+        **arithmetic,
         "calibrated": grades.calibrated,
         "instructor_grades": int(marked.sum()),
         "low": grades.scale.low,

@@ -8,6 +8,7 @@ from math import ceil
 
 import numpy as np
 
+from schemas.report.grading import ReadingReason
 from schemas.review_set import Floats, Indexes, ReviewSet
 from worker.analysis.grades.consensus import Consensus
 from worker.analysis.grades.marks import Grades
@@ -21,7 +22,7 @@ SHARP_GAP = 0.25  # of the scale
 @dataclass(frozen=True)
 class Reading:
     author: int
-    reason: str
+    reason: ReadingReason
     message: str
 
 

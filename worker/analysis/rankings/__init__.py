@@ -19,15 +19,13 @@ def analyse_rankings(review_set: ReviewSet, sampler: Sampler) -> tuple[ReportPar
     fit = fit_class(review_set, sampler)
     posterior = fit.draws
     standing = Standing.of(posterior.proficiency)
-    parts = [
-        standings_part(posterior, standing),
-        rankers_part(review_set, posterior),
-        self_bias_part(review_set, posterior),
-        self_ranks_part(review_set, posterior, standing),
-    ]
-    # Each part has some of the fields of this one section.
-    section = {name: value for part in parts for name, value in part.sections.pop("ranking", {}).items()}
-    section["instructor"] = instructor_agreement(review_set, standing)
+    rankers, noise = rankers_part(review_set, posterior)
+    self_bias, class_self_bias = self_bias_part(review_set, posterior)
+    self_ranks, their_effect = self_ranks_part(review_set, posterior, standing)
+    agreement = instructor_agreement(review_set, standing)
+    section = ReportPart(
+        sections={"ranking": {**noise, **class_self_bias, **their_effect, "instructor": agreement}}
+    )
     diagnostics = fit_part(fit, model=review_set.model, sampler="Gibbs (Numba)", seed=review_set.seed)
-    part = merge(*parts, diagnostics, ReportPart(sections={"ranking": section}))
+    part = merge(standings_part(posterior, standing), rankers, self_bias, self_ranks, section, diagnostics)
     return part, posterior.proficiency, posterior.peers_only

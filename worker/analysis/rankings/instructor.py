@@ -1,9 +1,8 @@
 """How well the ranking agrees with the instructor, whose judgements never enter the fit."""
 
-from typing import Any
-
 import numpy as np
 
+from schemas.report.ranking import InstructorAgreementJson
 from schemas.review_set import ReviewSet
 from worker.analysis.estimates import numbers
 from worker.analysis.rankings.ordinal import spearman, win_rates
@@ -12,7 +11,7 @@ from worker.analysis.rankings.standings import Standing
 _FEWEST_AUTHORS = 3
 
 
-def instructor_agreement(review_set: ReviewSet, standing: Standing) -> dict[str, Any] | None:
+def instructor_agreement(review_set: ReviewSet, standing: Standing) -> InstructorAgreementJson | None:
     """With the win rates in the instructors' rankings or, if there are none, with their grades."""
     count, staff, rankings = len(review_set.authors), review_set.instructor_rankings, review_set.rankings
     order = review_set.instructor_grades
@@ -24,5 +23,9 @@ def instructor_agreement(review_set: ReviewSet, standing: Standing) -> dict[str,
     by_peer = ~rankings.is_self
     borda = win_rates(rankings.ranking[by_peer], rankings.author[by_peer], rankings.rank[by_peer], count)
     ours, plain = numbers(np.array([spearman(-standing.mean, order), spearman(borda, order)]))
-    source = "rankings" if len(staff) else "grades"
-    return {"source": source, "authors": judged, "spearman": ours, "borda_spearman": plain}
+    return {
+        "source": "rankings" if len(staff) else "grades",
+        "authors": judged,
+        "spearman": ours,
+        "borda_spearman": plain,
+    }

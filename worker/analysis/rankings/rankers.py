@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from schemas.findings import Finding, count_of
+from schemas.report.ranking import ClassNoiseFields
 from schemas.review_set import HIDDEN, Floats, Indexes, ReviewSet
 from stan_models.bayesrank.design import NOISE_FLOOR, NOISE_MEAN, NOISE_SD
 from worker.analysis.draws import Draws
@@ -17,16 +18,15 @@ _NOISY_CERTAINTY = 0.9
 _PLACES_UNLIKELY_TO_MATCH = 10
 
 
-def rankers_part(review_set: ReviewSet, posterior: RankingPosterior) -> ReportPart:
+def rankers_part(review_set: ReviewSet, posterior: RankingPosterior) -> tuple[ReportPart, ClassNoiseFields]:
     typical = NOISE_FLOOR + np.exp(posterior.class_level[:, NOISE_MEAN])
     several = np.count_nonzero(~np.isnan(posterior.noise[0])) > 1
-    section = {
+    section: ClassNoiseFields = {
         "noise": estimate(typical),
         "noise_spread": estimate(posterior.class_level[:, NOISE_SD]) if several else None,
     }
-    return ReportPart(
+    part = ReportPart(
         reviewers={"noise": estimates(posterior.noise)},
-        sections={"ranking": section},
         draws={
             "noise": Draws(posterior.noise, ("reviewer",)),
             "typical_noise": Draws(typical),
@@ -38,6 +38,7 @@ def rankers_part(review_set: ReviewSet, posterior: RankingPosterior) -> ReportPa
             *_identical(review_set),
         ],
     )
+    return part, section
 
 
 def _ids(review_set: ReviewSet, reviewers: Indexes) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from schemas.findings import Finding
 from schemas.report.estimate import INTERVAL_LEVEL, Estimate
+from schemas.report.ranking import ClassSelfBiasFields
 from schemas.review_set import Floats, ReviewSet
 from stan_models.bayesrank.design import BIAS_MEAN, BIAS_SD, BIAS_SLOPE
 from worker.analysis.draws import Draws
@@ -19,7 +20,9 @@ def shows_link(slope: Floats) -> bool:
     return bool(max((slope < 0).mean(), (slope > 0).mean()) >= _LINK_CERTAINTY)
 
 
-def self_bias_part(review_set: ReviewSet, posterior: RankingPosterior) -> ReportPart:
+def self_bias_part(
+    review_set: ReviewSet, posterior: RankingPosterior
+) -> tuple[ReportPart, ClassSelfBiasFields]:
     mean, slope, spread = (
         None if posterior.uncorrected is None else estimate(posterior.class_level[:, index])
         for index in _CLASS_LEVEL.values()
@@ -31,12 +34,13 @@ def self_bias_part(review_set: ReviewSet, posterior: RankingPosterior) -> Report
         findings = [_class_bias(mean), _competence(posterior.class_level[:, BIAS_SLOPE])]
         draws = {name: Draws(posterior.class_level[:, index]) for name, index in _CLASS_LEVEL.items()}
         draws["self_bias"] = Draws(posterior.self_bias, ("reviewer",))
-    return ReportPart(
+    part = ReportPart(
         reviewers={"self_bias": estimates(posterior.self_bias)},
-        sections={"self_bias": mean, "ranking": {"self_bias_slope": slope, "self_bias_spread": spread}},
+        sections={"self_bias": mean},
         findings=findings,
         draws=draws,
     )
+    return part, {"self_bias_slope": slope, "self_bias_spread": spread}
 
 
 def _not_estimated(review_set: ReviewSet) -> Finding:

@@ -1,10 +1,9 @@
 """What the self ranks did to the ranking: against a fit without them, and one that trusts them."""
 
-from typing import Any
-
 import numpy as np
 
 from schemas.findings import Finding, count_of
+from schemas.report.ranking import RankingChangeJson, SelfRankFields
 from schemas.review_set import Floats, ReviewSet
 from worker.analysis.estimates import numbers
 from worker.analysis.parts import ReportPart
@@ -17,16 +16,16 @@ _CLEAR_PLACES = 0.5
 _CLEAR_SHARE_OF_SD = 0.25
 _MOST_NAMED = 10
 
-Change = dict[str, Any]
 
-
-def self_ranks_part(review_set: ReviewSet, posterior: RankingPosterior, standing: Standing) -> ReportPart:
+def self_ranks_part(
+    review_set: ReviewSet, posterior: RankingPosterior, standing: Standing
+) -> tuple[ReportPart, SelfRankFields]:
     rankings = review_set.rankings
     authors, ranks = rankings.author[rankings.is_self], rankings.rank[rankings.is_self]
     counts = np.bincount(authors, minlength=len(review_set.authors))
     self_rank = np.bincount(authors, ranks, len(counts)) / np.where(counts > 0, counts, np.nan)
     students = {"self_rank": numbers(self_rank)}
-    section: dict[str, Any] = {"self_ranks": len(ranks), "without_self": None, "uncorrected": None}
+    changes = {}
     findings = []
     for name, draws, describe in (
         ("without_self", posterior.peers_only if len(ranks) else None, _removed),
@@ -43,33 +42,38 @@ def self_ranks_part(review_set: ReviewSet, posterior: RankingPosterior, standing
             if same_authors
             else Standing.of(np.where(np.isnan(other), np.nan, posterior.proficiency))
         )
-        section[name] = _change(review_set, ours, other)
-        findings.append(describe(section[name]))
-    return ReportPart(students=dict(students), sections={"ranking": section}, findings=findings)
+        changes[name] = _change(review_set, ours, other)
+        findings.append(describe(changes[name]))
+    section: SelfRankFields = {
+        "self_ranks": len(ranks),
+        "without_self": changes.get("without_self"),
+        "uncorrected": changes.get("uncorrected"),
+    }
+    return ReportPart(students=dict(students), findings=findings), section
 
 
-def _change(review_set: ReviewSet, standing: Standing, other: Floats) -> Change:
+def _change(review_set: ReviewSet, standing: Standing, other: Floats) -> RankingChangeJson:
     rise = np.nan_to_num(standing.mean - other)
     clear = np.abs(rise) >= np.maximum(_CLEAR_PLACES, _CLEAR_SHARE_OF_SD * standing.sd)
     movers = [author for author in np.argsort(-np.abs(rise), kind="stable") if clear[author]]
     first, other_first = np.nanargmin(standing.mean), np.nanargmin(other)
-    displaced = "no" if rise[other_first] - rise[first] >= _CLEAR_PLACES else "too_close"
+    displaced = rise[other_first] - rise[first] >= _CLEAR_PLACES
     correlation, largest = numbers(np.array([spearman(standing.mean, other), np.abs(rise).max()]))
     return {
         "spearman": correlation,
         "largest_move": largest,
-        "same_first": "yes" if first == other_first else displaced,
+        "same_first": "yes" if first == other_first else "no" if displaced else "too_close",
         "higher": [review_set.authors[author] for author in movers if rise[author] > 0],
         "lower": [review_set.authors[author] for author in movers if rise[author] < 0],
     }
 
 
-def _effect(change: Change) -> str:
+def _effect(change: RankingChangeJson) -> str:
     first = {"yes": "stay the same", "no": "change", "too_close": "stay too close to call"}
     sides = [
-        f"{count_of(len(change[side]), 'author')} {word}"
-        for side, word in (("higher", "up"), ("lower", "down"))
-        if change[side]
+        f"{count_of(len(movers), 'author')} {word}"
+        for movers, word in ((change["higher"], "up"), (change["lower"], "down"))
+        if movers
     ]
     moves = "move nobody clearly"
     if sides:
@@ -77,17 +81,17 @@ def _effect(change: Change) -> str:
     return f"would {moves}, and first place would {first[change['same_first']]}"
 
 
-def _named(change: Change) -> tuple[str, ...]:
+def _named(change: RankingChangeJson) -> tuple[str, ...]:
     return (*change["higher"][: _MOST_NAMED // 2], *change["lower"][: _MOST_NAMED // 2])
 
 
-def _removed(change: Change) -> Finding:
+def _removed(change: RankingChangeJson) -> Finding:
     message = f"Removing the self ranks {_effect(change)}."
     action = "Nothing to do: the ranking uses self ranks, and grades never do."
     return Finding("self_ranks_removed", "info", message, action, students=_named(change))
 
 
-def _moved(change: Change) -> Finding:
+def _moved(change: RankingChangeJson) -> Finding:
     message = f"Left uncorrected, self-bias {_effect(change)}."
     action = "Use this ranking rather than a plain average that includes the self ranks."
     return Finding("self_bias_moved_places", "info", message, action, students=_named(change))

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from schemas.report.document import FitJson
 from schemas.review_set import HIDDEN, Floats, Indexes, ReviewSet
 from stan_models.ratings.draws import RatingDraws
 from stan_models.ratings.sampling import sample_ratings
 from stan_models.ratings.stan_input import Ratings
 from stan_models.runtime.sampler import Sampler
-from worker.analysis.parts import ReportPart, fit_part
+from worker.analysis.parts import ReportPart, blank, fit_part
 from worker.analysis.ratings.posterior import RatingPosterior
 
 CONSTANT = -1
@@ -46,8 +47,14 @@ def fit_ratings(review_set: ReviewSet, sampler: Sampler) -> tuple[RatingPosterio
     """The posterior from the peers' ratings alone, and the report's `fit` section."""
     sources = criterion_sources(review_set.peer.scores)
     if (sources == CONSTANT).all():
-        nothing_to_fit = {"model": "ratings", "sampler": "none", "converged": True, "seed": review_set.seed}
-        nothing_to_fit |= {"divergences": 0, "draws": 0, "attempts": 0, "seconds": 0.0}
+        nothing_to_fit: FitJson = {
+            **blank(FitJson),
+            "model": "ratings",
+            "sampler": "none",
+            "converged": True,
+            "seed": review_set.seed,
+        }
+        nothing_to_fit.update({"divergences": 0, "draws": 0, "attempts": 0, "seconds": 0.0})
         draws = _without_variation(review_set)
         return _in_rubric_order(review_set, draws, sources), ReportPart(sections={"fit": nothing_to_fit})
     fit = sample_ratings(ratings_to_fit(review_set), sampler, review_set.seed)

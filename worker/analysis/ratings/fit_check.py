@@ -1,14 +1,14 @@
 """A posterior predictive check: does this class look like classes simulated from its own fit?"""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from schemas.findings import Finding
+from schemas.report.fit_check import FitCheckJson, ShareJson
 from schemas.review_set import HIDDEN, Floats, Indexes, ReviewSet
 from stan_models.ratings.predictive import ClassParameters, simulate_scores
-from worker.analysis.estimates import estimates, numbers
+from worker.analysis.estimates import DECIMALS, estimates
 from worker.analysis.parts import ReportPart
 from worker.analysis.ratings.fit import score_step
 from worker.analysis.ratings.posterior import RatingPosterior
@@ -45,8 +45,10 @@ class Histogram:
         index = int(np.argmax(self.shares[0] - expected))
         return self.labels[index], self.shares[0, index], expected[index]
 
-    def rows(self) -> list[dict[str, Any]]:
-        columns = zip(self.labels, numbers(self.shares[0]), estimates(self.shares[1:]), strict=True)
+    def rows(self) -> list[ShareJson]:
+        columns = zip(
+            self.labels, self.shares[0].round(DECIMALS).tolist(), estimates(self.shares[1:]), strict=True
+        )
         return [{"label": label, "observed": seen, "expected": expected} for label, seen, expected in columns]
 
 
@@ -58,7 +60,7 @@ def fit_check_part(review_set: ReviewSet, posterior: RatingPosterior) -> ReportP
     by_score = _score_histogram(review_set, criteria, scores, step)
     by_gap = _gap_histogram(review_set, criteria, author, scores, step)
     findings = _misfit_findings(by_score, by_gap)
-    section = {
+    section: FitCheckJson = {
         "describes_class": not findings,
         "scores": by_score.rows(),
         "disagreement": by_gap.rows() if by_gap else [],

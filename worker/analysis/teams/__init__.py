@@ -1,19 +1,18 @@
 """Where members rate their teammates: each one's contribution, and their own mark from the team's."""
 
 from collections import defaultdict
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from schemas.findings import SEVERITIES, Finding, count_of
-from schemas.report.document import Report
+from schemas.report.document import Report, ReviewerJson, StudentJson
 from schemas.report.gradebook import HIGHEST_FACTOR, LOWEST_FACTOR
+from schemas.report.grading import GradingJson
 from schemas.review_set import HIDDEN, Floats, ReviewSet, Scale
 from worker.analysis.final_grades import rounded_estimate
+from worker.analysis.parts import blank, finding_json
 from worker.analysis.teams.factors import Factors, contribution_factors, half_widths, is_low
-
-Entry = dict[str, Any]
 
 # They speak of grades from the peers' totals, which a team's mark replaces.
 _FINDINGS_ON_PEER_GRADES = (
@@ -41,9 +40,9 @@ def with_contributions(report: Report, review_set: ReviewSet) -> Report:
         return report
     ratings = _ratings_by_team_size(review_set)
     factors = _by_author(ratings, len(review_set.authors))
-    students = [
-        student
-        | {
+    students: list[StudentJson] = [
+        {
+            **student,
             "team": (team := review_set.teams.get(student["id"])),
             "team_mark": review_set.team_marks.get(team or ""),
             "contribution": None
@@ -55,18 +54,18 @@ def with_contributions(report: Report, review_set: ReviewSet) -> Report:
         )
     ]
     findings = [each for each in report["findings"] if each["code"] not in _FINDINGS_ON_EQUAL_RATINGS]
-    reviewers = [
-        each | {"one_score": None, "flags": [flag for flag in each["flags"] if flag["code"] != "same_score"]}
+    reviewers: list[ReviewerJson] = [
+        {**each, "one_score": None, "flags": [flag for flag in each["flags"] if flag["code"] != "same_score"]}
         for each in report["reviewers"]
     ]
     if review_set.team_marks:
         scale = review_set.instructor_scale or review_set.total_scale
-        students = [student | _individual_grade(student, scale) for student in students]
+        students = [_with_individual_grade(student, scale) for student in students]
         findings = [finding for finding in findings if finding["code"] not in _FINDINGS_ON_PEER_GRADES]
-        report = report | {"grading": _grading(report["grading"], students, scale)}
-    found = [_as_entry(each) for each in _findings(review_set, students, factors, ratings)]
+        report = {**report, "grading": _grading(students, scale)}
+    found = [finding_json(each) for each in _findings(review_set, students, factors, ratings)]
     findings = sorted([*found, *findings], key=lambda finding: SEVERITIES.index(finding["severity"]))
-    return report | {"students": students, "reviewers": reviewers, "findings": findings}
+    return {**report, "students": students, "reviewers": reviewers, "findings": findings}
 
 
 def _ratings_by_team_size(review_set: ReviewSet) -> list[_Ratings]:
@@ -106,46 +105,44 @@ def _by_author(ratings: list[_Ratings], author_count: int) -> Factors:
     return whole
 
 
-def _individual_grade(student: Entry, scale: Scale) -> Entry:
+def _with_individual_grade(student: StudentJson, scale: Scale) -> StudentJson:
     mark, own = student["team_mark"], student["instructor_grade"]
-    grade, source = None, "none"
+    ungraded: StudentJson = {**student, "grade": None, "grade_source": "none", "grade_explanation": None}
     if own is not None:
-        grade, source = rounded_estimate(own, own, own), "instructor"
-    elif mark is not None:
-        contribution = student["contribution"] or rounded_estimate(1, 1, 1)
-        zero, top = min(scale.low, 0), max(scale.high, mark)
-        factors = np.clip(
-            [contribution[end] for end in ("mean", "low", "high")], LOWEST_FACTOR, HIGHEST_FACTOR
-        )
-        grade, source = rounded_estimate(*np.minimum(zero + (mark - zero) * factors, top).tolist()), "team"
-    return {"grade": grade, "grade_source": source, "grade_explanation": None}
+        return {**ungraded, "grade": rounded_estimate(own, own, own), "grade_source": "instructor"}
+    if mark is None:
+        return ungraded
+    share = student["contribution"] or rounded_estimate(1, 1, 1)
+    zero, top = min(scale.low, 0), max(scale.high, mark)
+    factors = np.clip([share["mean"], share["low"], share["high"]], LOWEST_FACTOR, HIGHEST_FACTOR)
+    grade = rounded_estimate(*np.minimum(zero + (mark - zero) * factors, top).tolist())
+    return {**ungraded, "grade": grade, "grade_source": "team"}
 
 
-def _grading(peer_grading: Entry, students: list[Entry], scale: Scale) -> Entry:
+def _grading(students: list[StudentJson], scale: Scale) -> GradingJson:
     """No calibration is involved, so only the scale and the count of marks remain."""
-    blank: Entry = {name: [] if isinstance(value, list) else None for name, value in peer_grading.items()}
     marks = sum(student["grade_source"] == "instructor" for student in students)
-    return blank | {"calibrated": False, "instructor_grades": marks, "low": scale.low, "high": scale.high}
-
-
-def _as_entry(finding: Finding) -> Entry:
     return {
-        name: list(value) if isinstance(value, tuple) else value for name, value in asdict(finding).items()
+        **blank(GradingJson),
+        "calibrated": False,
+        "instructor_grades": marks,
+        "low": scale.low,
+        "high": scale.high,
     }
 
 
 def _findings(
-    review_set: ReviewSet, students: list[Entry], factors: Factors, ratings: list[_Ratings]
+    review_set: ReviewSet, students: list[StudentJson], factors: Factors, ratings: list[_Ratings]
 ) -> list[Finding]:
-    known = [student for student in students if student["contribution"]]
-    low = [students[index] for index in np.flatnonzero(is_low(factors, half_widths(factors)))]
+    known = [student["contribution"] for student in students if student["contribution"]]
+    lowest_first = sorted(np.flatnonzero(is_low(factors, half_widths(factors))), key=factors.mean.item)
+    low = [students[index] for index in lowest_first]
     findings = []
     if low:
-        low.sort(key=lambda student: student["contribution"]["mean"])
         message = f"Teammates rated {count_of(len(low), 'student')} well below the rest of their team."
         action = "Hear their side before marks go out."
         findings.append(Finding("low_contribution", "action", message, action, students=_ids(low)))
-    if known and all(each["contribution"]["low"] <= 1 <= each["contribution"]["high"] for each in known):
+    if known and all(each["low"] <= 1 <= each["high"] for each in known):
         message = "The ratings tell nobody apart: in every team, everyone may have done an equal share."
         action = "If you expected differences, ask whether the teams agreed on their ratings."
         findings.append(Finding("equal_contributions", "warning", message, action))
@@ -187,5 +184,5 @@ def _passing_marks_round(ratings: list[_Ratings]) -> list[int]:
     return members
 
 
-def _ids(students: list[Entry]) -> tuple[str, ...]:
+def _ids(students: list[StudentJson]) -> tuple[str, ...]:
     return tuple(student["id"] for student in students)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from benchmarks.grades.posteriors import consensus_of
 from schemas.reading.exports import read_rows
-from schemas.report.grading import GradingSchema
+from schemas.report.grading import GradingJson
+from schemas.report.typed_schemas import schema_of
 from schemas.review_set import Scale
 from tests.simulation.review_sets import rescored, without
 from tests.worker.analysis.grades.fitted import codes, fit, fit_rows, rmse, simulated, table
@@ -121,7 +122,7 @@ def test_any_small_class_gets_grades_inside_the_scale(sampler, seed, students, t
     )
     mean, low, high = table(part.students["grade"])
     assert ((low >= 0) & (low <= mean) & (mean <= high) & (high <= 2 * top)).all()
-    assert GradingSchema().validate(part.sections["grading"]) == {}
+    assert schema_of(GradingJson)().validate(part.sections["grading"]) == {}
     quality = table(fitted.reviewers().reviewers["review_quality"])
     assert not ((quality < 0) | (quality > 1)).any()
 

@@ -1,10 +1,8 @@
-"""Described fields, one line each: the report's schemas double as its API description."""
+"""Described fields, one line each: the API's schemas double as its description."""
 
 from collections.abc import Iterable
 
 from marshmallow import Schema, fields, validate
-
-from schemas.report.estimate import EstimateField
 
 
 def text(description: str) -> fields.String:
@@ -37,13 +35,3 @@ def one(schema: type[Schema], description: str) -> fields.Nested:
 
 def many(schema: type[Schema], description: str) -> fields.List:
     return fields.List(fields.Nested(schema), metadata={"description": description})
-
-
-def numbers_by_id(description: str) -> fields.Dict:
-    return fields.Dict(fields.String(), number(""), allow_none=True, metadata={"description": description})
-
-
-def estimates_by_id(description: str) -> fields.Dict:
-    return fields.Dict(
-        fields.String(), EstimateField(), allow_none=True, metadata={"description": description}
-    )

@@ -21,6 +21,11 @@ from stan_models.runtime.convergence import (
 from stan_models.runtime.sampler import Sampler
 
 EFFORT = Effort(warmup=250, draws=500, target_acceptance=0.85)
+# With a variance for each of many students, the first warm-up would spend most of the fit on deep trees.
+# Shallow ones serve if the metric is learnt early, in short windows.
+_MANY_STUDENTS = 300
+_EFFORT_FOR_MANY = Effort(warmup=200, draws=500, max_depth=4)
+_WINDOWS_FOR_MANY = {"init_buffer": 15, "window": 10, "term_buffer": 35}
 _FIT_STREAM, _STUDENT_STREAM = 51, 52
 
 
@@ -47,14 +52,18 @@ class Posterior:
 
 
 def fit_model(
-    model: Model, data: ClassData, sampler: Sampler, seed: int, effort: Effort = EFFORT
+    model: Model, data: ClassData, sampler: Sampler, seed: int, effort: Effort | None = None
 ) -> Fit[Posterior]:
     rng = np.random.default_rng([seed, _FIT_STREAM])
     students = len(data.count)
+    many_variances = students > _MANY_STUDENTS and not model.by_criterion
+    windows = _WINDOWS_FOR_MANY if many_variances else {}
 
     def attempt(effort: Effort) -> tuple[Posterior, Diagnostics]:
         inits = [starting_point(model, data, rng) for _ in range(CHAINS)]
-        chains = sampler.stan(model.program, stan_data(model, data), inits=inits, effort=effort, seed=seed)
+        chains = sampler.stan(
+            model.program, stan_data(model, data), inits=inits, effort=effort, seed=seed, **windows
+        )
         parameters = parameters_of(model, chains.values, students, rng)
         class_level = [
             value.reshape(CHAINS, effort.draws, -1)
@@ -71,4 +80,4 @@ def fit_model(
         return Posterior(model, data, parameters, seed), diagnostics
 
     sampler.compile(model.program)  # not part of the fit's time
-    return until_converged(attempt, effort)
+    return until_converged(attempt, effort or (_EFFORT_FOR_MANY if many_variances else EFFORT))

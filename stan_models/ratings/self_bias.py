@@ -8,11 +8,13 @@ The shift lives on a scale without ends. What is reported is the points that it 
 """
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
+from stan_models.runtime.effort import CHAINS
 from stan_models.runtime.sampler import Array
 
 _SHIFTS = 161
@@ -92,10 +94,10 @@ def sample_self_bias(ratings: SelfRatings, draws: int, rng: np.random.Generator)
     common = rng.normal(0, np.sqrt(unaveraged), draws)
 
     grid = np.linspace(min(shifts[0], -4 * spread), max(shifts[-1], 4 * spread), _GAIN_GRID)
-    class_curve = np.zeros(_GAIN_GRID)
     unbounded, gained = np.empty((2, len(gaps), draws), dtype=np.float32)
-    for start in range(0, len(gaps), _BLOCK):
-        rows = slice(start, start + _BLOCK)
+
+    def draw_block(rows: slice, rng: np.random.Generator) -> Array:
+        """Fills in those rows, and returns the sum of their curves."""
         shift = _draw_shifts(likelihood[rows] * typical, shifts, draws, rng)
         noise = rng.standard_normal((2, *shift.shape), dtype=np.float32)
         bias = unbounded[rows] = mean + common + slope * (shift - mean) + residual_sd * noise[0]
@@ -103,7 +105,13 @@ def sample_self_bias(ratings: SelfRatings, draws: int, rng: np.random.Generator)
         # How much room is left below the top depends on where the work really stands.
         standing = noise[1] * np.sqrt(ratings.uncertainty[rows, None])
         gained[rows] = _on_curves(curves, grid, standing + bias) - _on_curves(curves, grid, standing)
-        class_curve += curves.sum(axis=0) / len(gaps)
+        return np.asarray(curves.sum(axis=0))
+
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(gaps), _BLOCK)]
+    with ThreadPoolExecutor(CHAINS) as threads:
+        class_curve = np.sum(list(threads.map(draw_block, blocks, rng.spawn(len(blocks)))), axis=0) / len(
+            gaps
+        )
     rated_by_self = np.interp(mean[:, None] + np.outer(bias_sd, _NORMAL_QUANTILES), grid, class_curve)
     rated_by_peers = np.interp(-common, grid, class_curve)
     return SelfBiasDraws(rated_by_self.mean(axis=1) - rated_by_peers, gained.T, unbounded.T)
@@ -132,8 +140,9 @@ def _on_curves(curves: Array, grid: Array, points: Array) -> Array:
     """np.interp for each row of `points` on its own row of `curves`, over an even grid."""
     position = ((points - grid[0]) / (grid[1] - grid[0])).clip(0, len(grid) - 1)
     cell = np.minimum(position.astype(np.intp), len(grid) - 2)
-    below, rise = (np.take_along_axis(each, cell, axis=1) for each in (curves, np.diff(curves)))
-    return np.asarray(below + (position - cell) * rise)
+    in_flat_curves = cell + len(grid) * np.arange(len(curves))[:, None]
+    below, above = curves.take(in_flat_curves), curves.take(in_flat_curves + 1)
+    return np.asarray(below + (position - cell) * (above - below))
 
 
 def _beyond_the_scale(ratings: SelfRatings) -> tuple[Array, Array]:

@@ -19,7 +19,7 @@ _STATUS_FINDINGS: dict[str, tuple[Severity, str, str]] = {
     "not_reviewed": ("action", "No peer reviewed {}, which leaves no estimate.", "Grade that work yourself."),
     "few_reviews": (
         "warning",
-        "The estimate for {} rests on a single review, so it is uncertain and pulled towards the class.",
+        "The estimate for {} rests on a single review, so it is uncertain.",
         "Read that work yourself, or ask for another review.",
     ),
 }

@@ -127,16 +127,18 @@ def _reading_findings(
 
 
 def _set_aside_findings(review_set: ReviewSet, grades: Grades) -> list[Finding]:
-    ids = (review_set.authors[author] for author in np.flatnonzero(grades.set_aside))
-    unasked = tuple(sorted(set(ids) - set(review_set.overrides)))
-    if not unasked:
+    unasked = np.flatnonzero(grades.set_aside & ~np.isin(review_set.authors, review_set.overrides))
+    if not (len(unasked) and grades.estimated.any()):
         return []
-    message = (
-        f"No other grade is calibrated to {count_of(len(unasked), 'mark')} of zero, or far from what "
-        "the peers and your other marks suggest."
-    )
+    marks, ids = count_of(len(unasked), "mark"), tuple(review_set.authors[author] for author in unasked)
+    if not grades.marks[unasked].any():
+        message = f"The other grades are not calibrated to your {marks} of zero."
+        return [
+            Finding("marks_set_aside", "info", message, "A zero stands for its student alone.", students=ids)
+        ]
+    message = f"The other grades are not calibrated to {marks} far from what the peers suggest."
     action = "Each stands for its student. Correct any that is a slip; if it is meant, make it an override."
-    return [Finding("marks_set_aside", "warning", message, action, students=unasked)]
+    return [Finding("marks_set_aside", "warning", message, action, students=ids)]
 
 
 def _disagreement_findings(grades: Grades) -> list[Finding]:

@@ -106,10 +106,14 @@ def in_gradebook_points(grade: Entry | None, scale: GradeRange | None, out_of: f
 def _require_parts(report: Report, parts: Entry) -> None:
     for name in ("reviewing", "completion"):
         if parts[name] is None and report["gradebook"]["weights"][name]:
-            cause = "who wrote the reviews" if parts["completion"] is None else "how good the reviews are"
+            cause = (
+                "which of the graded students wrote the reviews"
+                if parts["completion"] is None
+                else "how good the reviews are"
+            )
             raise NoGradebookError(
                 f"The final grade counts {name}, but this export does not tell {cause}.",
-                fix=f"Give {name} no weight.",
+                fix=f"Give {name} no weight or, if the authors are teams, add a list of their members.",
                 code="no_reviewing_grade",
             )
 

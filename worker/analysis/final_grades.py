@@ -67,7 +67,8 @@ class ClassReviewing:
     def __init__(self, report: Report) -> None:
         reviewers = report["reviewers"]
         self._reviewers = {reviewer["id"]: reviewer for reviewer in reviewers}
-        counts = [reviewer["reviews_done"] for reviewer in reviewers if reviewer["reviews_done"]]
+        graded = {person["id"] for each in report["students"] for person in each["members"] or [each]}
+        counts = [each["reviews_done"] for each in reviewers if each["reviews_done"] and each["id"] in graded]
         self._usual_count = median_low(counts) if counts else 0
         self._lists_assigned = report["input"]["format"] in _FORMATS_THAT_LIST_ASSIGNED_REVIEWS or any(
             reviewer["reviews_done"] < reviewer["reviews_assigned"] for reviewer in reviewers
@@ -81,7 +82,7 @@ class ClassReviewing:
         self._usual_helpfulness = median_low(ratings) if ratings else 0.0
 
     def of(self, person_id: str) -> Reviewing | None:
-        """None where the export hides every reviewer."""
+        """None where no reviewer is known to be one of the graded, as with teams and no roster."""
         if not self._usual_count:
             return None
         reviewer = self._reviewers.get(person_id)

@@ -77,7 +77,7 @@ def test_an_open_question_stops_every_gradebook(layout):
 
 
 def test_a_weight_on_reviewing_is_refused_where_the_export_hides_the_reviewers():
-    with pytest.raises(NoGradebookError, match="who wrote the reviews"):
+    with pytest.raises(NoGradebookError, match="wrote the reviews"):
         gradebook_csv(with_final_grades(class_known_by("id"), {"work": 80, "reviewing": 20}))
 
 

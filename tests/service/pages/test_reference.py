@@ -47,5 +47,5 @@ def test_the_reference_has_the_gradebooks_columns(tiny_report):
 def test_the_manual_has_every_command_and_every_flag_of_report():
     tables = tables_in("cli.md")
     assert {name.split()[1] for name in tables["Commands"]} == set(COMMANDS)
-    flags = {name.split()[0] for name in tables["Options"] | tables["Outputs"]}
+    flags = {name.split()[0] for name in tables["Options"] | tables["Corrections"] | tables["Outputs"]}
     assert flags == {parameter.opts[0] for parameter in command.params[1:]}

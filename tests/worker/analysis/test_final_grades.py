@@ -50,6 +50,10 @@ def test_members_share_the_work_but_not_their_reviewing():
     assert found == pytest.approx({"team": 5, "ann": 7, "bo": 3})
 
 
+def test_a_team_whose_members_are_unknown_is_not_given_zero_for_their_reviewing():
+    assert finals([reviewer("ann")], students=[student("team", 5)]) == {"team": None}
+
+
 def test_work_without_a_grade_has_no_final_grade_rather_than_a_low_one():
     assert finals([reviewer("ann")], students=[student("ann", None)]) == {"ann": None}
 

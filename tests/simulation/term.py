@@ -17,7 +17,7 @@ def student(id_, grade, members=(), **others):
 def report(students=(), reviewers=(), high=10, converged=True, **others):
     scale = {"low": 0, "high": high}
     entry = {"course": "c", "assignment": f"of {high}", "fit": {"model": "ratings", "converged": converged}}
-    people = {"students": students, "reviewers": reviewers}
+    people = {"students": students, "reviewers": reviewers, "input": {"format": "table"}}
     return upgrade_report(entry | {"total_scale": scale, "grading": scale} | people | others)
 
 

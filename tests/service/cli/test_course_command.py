@@ -5,9 +5,9 @@ from click.testing import CliRunner
 
 from schemas.report.course import CourseViewSchema
 from service.cli import main
-from tests.service.pages.classes import csv_rows
+from tests.service.pages.classes import RELEASED, csv_rows, entry
 from tests.simulation.ratings import simulate_class, to_csv
-from tests.simulation.term import report, student
+from tests.simulation.term import around
 
 
 def course(*arguments):
@@ -16,9 +16,12 @@ def course(*arguments):
 
 @pytest.fixture
 def saved(tmp_path):
-    def save(name, grade=5, **others):
-        entry = student("ann", grade, reviews=[])
-        (tmp_path / name).write_text(json.dumps(report([entry], schema_version=1, assignment=None, **others)))
+    """Reports as the last release saved them, in which Ben has 3.5 out of 7."""
+
+    def save(name, **others):
+        report = json.loads(RELEASED.read_text()) | {"course": "c", "assignment": None} | others
+        report["students"] = [entry(report, "students", "ben") | {"grade": around(3.5)}]
+        (tmp_path / name).write_text(json.dumps(report))
         return tmp_path / name
 
     return save
@@ -40,8 +43,8 @@ def test_exports_with_drafts_and_saved_reports_make_one_term(tmp_path, saved):
     ]
     assert view["assignments"][0]["gains"][0]["gain"]["mean"] == pytest.approx(1, abs=0.1)
     assert "From draft to draft" in (tmp_path / "out/course.html").read_text()
-    ann = csv_rows((tmp_path / "out/course.csv").read_bytes())[0]
-    assert (ann["id"], ann["essay"], ann["talk"]) == ("ann", "", "10.0")
+    ben = csv_rows((tmp_path / "out/course.csv").read_bytes())[0]
+    assert (ben["id"], ben["essay"], ben["talk"]) == ("ben", "", "10.0")
 
 
 def test_the_term_is_laid_out_for_an_lms_beside_json_on_standard_output(tmp_path, saved):
@@ -53,7 +56,7 @@ def test_the_term_is_laid_out_for_an_lms_beside_json_on_standard_output(tmp_path
 
 
 def test_an_open_question_leaves_the_page_and_no_gradebook(tmp_path, saved):
-    asking = saved("lab.json", questions=[{"code": "scale", "text": "Out of what?"}])
+    asking = saved("lab.json", questions=[{"code": "scale", "text": "Out of what?", "choices": []}])
     result = course(asking, "--output", tmp_path / "out")
     assert (result.exit_code, "Out of what?" in result.stderr) == (2, True)
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["course.html", "course.json"]

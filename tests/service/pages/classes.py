@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 from rich.console import Console
@@ -15,6 +16,7 @@ from service.pages.terminal import print_summary
 from tests.simulation.ratings import simulate_class
 from worker.analysis.report import analyse
 
+RELEASED = Path(__file__).with_name("released-report.json")
 HOSTILE_NAMES = {
     "s01": "<script>document.title='taken'</script>",
     "s02": "=SUM(A1)",

@@ -2,7 +2,6 @@ import copy
 import json
 import re
 from itertools import zip_longest
-from pathlib import Path
 
 import pytest
 from markupsafe import Markup
@@ -22,10 +21,8 @@ from service.pages.reviewer_table import FLAG_LABELS, reviewer_listing
 from service.pages.student import StudentPages
 from service.pages.student_table import student_listing
 from service.pages.tables import report_csv
-from tests.service.pages.classes import entry, summary, text_of
+from tests.service.pages.classes import RELEASED, entry, summary, text_of
 from worker.analysis.course import course_view
-
-RELEASED = Path(__file__).with_name("released-report.json")
 
 
 def test_every_finding_is_on_the_page_with_its_action(any_report):

@@ -36,8 +36,10 @@ class _Ratings(NamedTuple):
 
 def with_contributions(report: Report, review_set: ReviewSet) -> Report:
     """The report with contributions. With teams' marks, the members' grades are replaced too."""
-    if not review_set.teams:
-        return report
+    return _with_teams(report, review_set) if review_set.teams else report
+
+
+def _with_teams(report: Report, review_set: ReviewSet) -> Report:
     ratings = _ratings_by_team_size(review_set)
     factors = _by_author(ratings, len(review_set.authors))
     students: list[StudentJson] = [

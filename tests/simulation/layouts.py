@@ -129,7 +129,7 @@ def write(layout, seed=0, **dialect):
         fields = _fields(a, r, s, row, rng)
         truth[a.key, r.key] = sorted(s[:count])
         if layout.design == "own":
-            truth[r.key, r.key] = sorted(fields["own"])
+            truth[r.key, r.key], names[0][r.name] = sorted(fields["own"]), r.key
         for known, person in zip(names, (a, r), strict=True):
             ids = (person.name, person.email, person.id, person.submission, person.title, person.number)
             known |= dict.fromkeys((*map(str, ids), person.letter, person.first), person.key)

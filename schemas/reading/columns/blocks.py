@@ -11,8 +11,9 @@ import numpy as np
 
 from schemas.reading.cells import listing, quoted
 from schemas.reading.columns.column import Column
+from schemas.reading.columns.hints import plain
 from schemas.reading.columns.sheet import Sheet
-from schemas.reading.columns.vocabulary import PARTIES, SCORE, SELF
+from schemas.reading.columns.vocabulary import NOT_A_RATING, PARTIES, SCORE, SELF
 
 Block = list[tuple[str, Column]]  # each column, after the words by which it is the same in every block
 
@@ -39,7 +40,7 @@ def aligned(blocks: list[Block]) -> list[list[Column | None]] | None:
     times = Counter(key for block in keyed for key in block)
     keys = [key for key in times if times[key] > 1]
     unmatched = [c for block in keyed[:-1] for key, c in block.items() if times[key] == 1 and is_rating(c)]
-    if keys and not unmatched:
+    if not unmatched and all(block.keys() & keys for block in keyed):
         return [[block.get(key) for key in keys] for block in keyed]
     ratings: list[list[Column | None]] = [
         [column for _, column in block if is_rating(column) or column.kind == "nothing"] for block in blocks
@@ -155,10 +156,19 @@ def _stack(sheet: Sheet, slots: list[Column], blocks: list[Block]) -> None:
     person.tell(party)
     person.is_given = True
     sheet.is_own = np.nonzero(kept)[1] == len(slots) if own else None
-    bare = [_REPEAT_MARK.sub("", column.header) for column in stacked]
+    bare = list(map(_unnumbered, stacked))
     for column, header in zip(stacked, bare, strict=True):
-        column.header = header if bare.count(header) == 1 and header else column.header
+        if header and bare.count(header) == 1 and not NOT_A_RATING.search(plain(header)):
+            column.header = header
     sheet.format = "forms"
+
+
+def _unnumbered(column: Column) -> str:
+    """'Member: effort' for 'Member 1: effort' beside 'Member 2: effort'; 'Q1' stays."""
+    first, second = (re.split(r"( ?#?\d+)", source.header) for source in (column.sources * 2)[:2])
+    if len(first) != len(second):
+        return column.header if len(first) < len(second) else _REPEAT_MARK.sub("", column.header)
+    return "".join(part for at, part in enumerate(first) if at % 2 == 0 or part == second[at]).strip(" _.:-")
 
 
 def _own_block(shared: list[Column], questions: list[Column | None], party: str) -> list[Column | None]:

@@ -92,7 +92,8 @@ def _is_data(grid: Grid, place: int) -> bool:
     rows = [cells for _, cells in grid.top[place:]]
     if None in map(parse_number, rows[0]) or len(rows) < 2 or len(rows[1]) > len(rows[0]):
         return False
-    return bool(rows[0][0]) or not any("".join(row[at : at + 1]) for at, row in enumerate(rows))
+    is_diagonal_blank = not any("".join(row[at : at + 1]) for at, row in enumerate(rows))
+    return bool(rows[0][0]) or (is_diagonal_blank and any(row[0] for row in rows))
 
 
 def _is_reworded(codes: list[str], texts: list[str]) -> bool:

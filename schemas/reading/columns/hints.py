@@ -15,7 +15,7 @@ _ROLES = {
 _PARTIES = {party: re.compile(nouns) for party, nouns in PARTIES.items()}
 _KEYS = {key: re.compile(nouns) for key, nouns in KEYS.items()}
 _ANY_PARTY = re.compile("|".join(PARTIES.values()))
-_GLUED = re.compile(r"\b(\w{3,}?)(id|name|num|no|email|score|grade)\b|\b(id)(\w{3,})")
+_GLUED = re.compile(r"\b(\w{3,}?)(userid|username|id|name|num|no|email|score|grade)\b|\b(id)(\w{3,})")
 _INDEX = re.compile(rf"\d+( (st|nd|rd|th)\b)?|\b({ORDINALS})\b(?! name)")
 _NAMING = re.compile("|".join((*PARTIES.values(), *KEYS.values(), YOURS, FILLER, r"\b[a-z]\b")))
 _JUDGE = r"(?:review|evaluat|rat|assess|grad|mark|scor|judg|rank|apprais|observ|critiqu)"
@@ -60,9 +60,8 @@ def plain(header: str) -> str:
 
     def parted(match: re.Match[str]) -> str:
         parts = list(filter(None, match.groups()))
-        return (
-            " ".join(parts) if any(map(_ANY_PARTY.fullmatch, parts)) or parts[0] == "response" else match[0]
-        )
+        is_known = parts[0] == "response" or any(role.fullmatch(parts[0]) for role in _ROLES.values())
+        return " ".join(parts) if is_known or any(map(_ANY_PARTY.fullmatch, parts)) else match[0]
 
     return _GLUED.sub(parted, text)
 

@@ -39,7 +39,6 @@ def unfold(sheet: Sheet) -> bool:
     stacked = sheet.stack([[winner, places[0], review], [loser, places[1], review]], decided, shared)
     for column, role in zip(stacked, ("author", "rank", "review"), strict=True):
         column.role, column.is_given = role, True
-    sheet.format = "pairs"
     return True
 
 

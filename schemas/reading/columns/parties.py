@@ -1,5 +1,6 @@
 """Which columns say whose work it is, and who reviewed it."""
 
+import re
 from collections.abc import Iterator
 from itertools import permutations
 
@@ -11,6 +12,7 @@ from schemas.questions import Choice
 from schemas.reading.cells import listing, quoted
 from schemas.reading.columns.column import Column, kinds
 from schemas.reading.columns.sheet import Sheet
+from schemas.reading.columns.vocabulary import PARTIES
 from schemas.review_set import Person
 
 _MOST_CANDIDATES = 16
@@ -77,7 +79,7 @@ def _could_name(column: Column) -> bool:
     if column.hint.role or column.size < 3:
         return False
     if column.kind == "number":
-        return column.hint.key == "id" and column.recurs
+        return (column.hint.key == "id" or column.is_large) and column.recurs
     return column.kind == "label" and not (column.is_on_a_worded_scale or column.is_named_as_no_rating)
 
 
@@ -107,7 +109,9 @@ def _finer(sheet: Sheet, author: Column, reviewer: Column, candidates: list[Colu
     people = [c for c in candidates if c.party in ("member", "peer", *_ANYONE) and c.kind == "label"]
     finer = [c for c in people if _fitness(sheet, c, reviewer, "author") > 1 and c.recurs]
     enough = 1.15 * kinds(reviewer.codes, author.codes)
-    return next((column for column in finer if kinds(reviewer.codes, column.codes) > enough), author)
+    inside = [c for c in finer if author.size < c.size == kinds(c.codes, author.codes)]
+    inside = inside if re.search(PARTIES["team"], author.hint.text) else []
+    return next(iter(inside or [c for c in finer if kinds(reviewer.codes, c.codes) > enough]), author)
 
 
 def _surest(columns: list[Column]) -> list[Column]:

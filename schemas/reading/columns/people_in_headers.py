@@ -265,11 +265,12 @@ def _refuse_strays(sheet: Sheet, found: list[Labelled], party: str, margins: lis
         for column in sheet.free
         if column not in (*columns, *margins)
         and is_rating(column)
-        and not (column.hint.role or column.is_named_as_no_rating or column.is_total)
+        and not (column.hint.role or (column.header and column.is_named_as_no_rating) or column.is_total)
+        and (column.header or not column.is_serial)
         and not re.search(r"\b(score|grade|mark|final|overall|rank|diff\w*|agree\w*)\b", column.hint.text)
     ]
     if strays:
-        names = listing([column.header for column in strays], 3)
+        names = listing([column.header or column.name for column in strays], 3)
         raise sheet.asking(
             "unclear_columns",
             f"The table has a column for each {party}, and it is unclear what {names} holds.",
@@ -346,7 +347,7 @@ def _stack(
 def _ask_about_zeros(sheet: Sheet) -> None:
     """A script fills a matrix with zeros where there was no review."""
     numbers = np.concatenate(
-        [c.numbers for c in sheet.columns if c not in sheet.said_once and not c.is_given] or [[]]
+        [c.numbers for c in sheet.columns if c not in sheet.said_once and not c.is_given] or [np.zeros(0)]
     )
     if (
         2 * (numbers == 0).sum() > len(numbers)

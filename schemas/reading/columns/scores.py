@@ -151,9 +151,7 @@ def rating_columns(sheet: Sheet) -> tuple[list[Column], list[Column]]:
 
     numeric = [column for column in possible if column.kind == "number" and not is_fact(column, reviewer)]
     if any(column.size > 2 for column in numeric):
-        numeric = [
-            c for c in numeric if not (c.values <= {"0", "1"} and re.match(r"(is|has|self)\b", c.hint.text))
-        ]
+        numeric = [column for column in numeric if not _is_flag(column, (reviewer, work))]
     # Reviewers never agree on every piece of work, so such a column holds a fact, like a word count.
     varied = [column for column in numeric if column.criterion().high or not is_fact(column, work)]
     numeric = varied if varied or sheet.told("score", "rank") else [c for c in numeric if not c.party]
@@ -171,6 +169,15 @@ def rating_columns(sheet: Sheet) -> tuple[list[Column], list[Column]]:
         and not (column.variety_within(work) == 0 or column.variety_within(reviewer) == 0)
     ]
     return totals.without_derived(numeric), worded
+
+
+def _is_flag(column: Column, parties: tuple[Indexes, ...]) -> bool:
+    """0 or 1 for 'is_late', or for something about one party."""
+    if column.size != 2 or column.values != {"0", "1"} or column.criterion().high:
+        return False
+    is_mixed = 0.2 < np.nanmean(column.numbers) < 0.8
+    is_fact = is_mixed and any(column.variety_within(party) == 0 for party in parties)
+    return bool(is_fact or re.match(r"(is|has|self)\b", column.hint.text))
 
 
 def _on_one_scale(worded: list[Column]) -> list[Column]:

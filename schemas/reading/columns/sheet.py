@@ -57,7 +57,7 @@ class Sheet:
         times = Counter(map(words, header.cells))
         in_file = [
             Column(
-                cell,
+                cell.replace(" \u2013 ", " - ").replace(" \u2014 ", " - "),
                 grid.column(place, rows),
                 texts,
                 options.score_words,

@@ -122,8 +122,8 @@ ROLES = {
     "instructor_grade": f"{STAFF}( s)? ({SCORE}|total)",
     "self_rating": "self (rating|score|assessment|grade|mark|evaluation)( rating| score)?",
     "winner": f"(candidate |script |item )?(chosen|winner|won|win|preferred|better|selected){_NUMBERED}",
-    "loser": f"""(candidate |script |item )?(not (chosen|preferred|selected)|loser|lost|loss|worse|rejected)
-        {_NUMBERED}""",
+    "loser": f"""(candidate |script |item )?(not ?(chosen|preferred|selected)|loser|lost|loss|worse
+        |rejected){_NUMBERED}""",
     # These are so only where they tell one reviewer's scores for one author apart.
     "maybe_criterion": f"""(item|trait|aspect|category|skill|competency|competence|domain|attribute|indicator
         |measure|metric|variable|rubric|rubric item|rubric row|component|question|pregunta|frage)

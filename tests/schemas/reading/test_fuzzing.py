@@ -82,7 +82,9 @@ def check(content, options):
         assert (review_set.lows < review_set.highs).all()
         assert not np.isinf(review_set.instructor_grades).any()
         for reviews in (review_set.peer, review_set.own):
-            assert not ((reviews.scores < review_set.lows) | (reviews.scores > review_set.highs)).any()
+            assert not (reviews.scores < review_set.lows).any()
+            allows_extra_credit = review_set.account["format"] == "canvas"
+            assert allows_extra_credit or not (reviews.scores > review_set.highs).any()
             assert (reviews.author >= 0).all()
         assert (np.bincount(review_set.rankings.ranking) >= 2).all()
 

@@ -71,6 +71,11 @@ def test_a_winner_among_two_that_were_shown(winner):
     assert [places[key] for key in (("e2", "j24"), ("e4", "j24"), ("e0", "k"))] == [1, 2, 1]
 
 
+def test_numbered_judges_are_not_taken_for_the_numbered_work_that_they_compare():
+    rows = [(1 + (a + b) % 2, a + 1, b + 1) for a, b in PAIRS]
+    assert refusal(table("judge,chosen,notchosen", rows)).code == "numbering"
+
+
 def test_a_review_of_ones_own_team_is_a_self_rating():
     rows = [(NOON, NAMES[n], f"Team {n // 3}", f"Team {team}", None) for n in range(12) for team in range(4)]
     review_set = read(table("Timestamp,Name,Your team,Team being reviewed,Q1", rows))

@@ -36,15 +36,13 @@ class _Ratings(NamedTuple):
 
 def with_contributions(report: Report, review_set: ReviewSet) -> Report:
     """The report with contributions. With teams' marks, the members' grades are replaced too."""
-    return _with_teams(report, review_set) if review_set.teams else report
-
-
-def _with_teams(report: Report, review_set: ReviewSet) -> Report:
+    if not review_set.teams:
+        return report
     ratings = _ratings_by_team_size(review_set)
     factors = _by_author(ratings, len(review_set.authors))
     students: list[StudentJson] = [
-        {
-            **student,
+        student
+        | {
             "team": (team := review_set.teams.get(student["id"])),
             "team_mark": review_set.team_marks.get(team or ""),
             "contribution": None
@@ -57,14 +55,14 @@ def _with_teams(report: Report, review_set: ReviewSet) -> Report:
     ]
     findings = [each for each in report["findings"] if each["code"] not in _FINDINGS_ON_EQUAL_RATINGS]
     reviewers: list[ReviewerJson] = [
-        {**each, "one_score": None, "flags": [flag for flag in each["flags"] if flag["code"] != "same_score"]}
+        each | {"one_score": None, "flags": [flag for flag in each["flags"] if flag["code"] != "same_score"]}
         for each in report["reviewers"]
     ]
     if review_set.team_marks:
         scale = review_set.instructor_scale or review_set.total_scale
         students = [_with_individual_grade(student, scale) for student in students]
         findings = [finding for finding in findings if finding["code"] not in _FINDINGS_ON_PEER_GRADES]
-        report = {**report, "grading": _grading(students, scale)}
+        report = report | {"grading": _grading(students, scale)}
     found = [finding_json(each) for each in _findings(review_set, students, factors, ratings)]
     findings = sorted([*found, *findings], key=lambda finding: SEVERITIES.index(finding["severity"]))
     return {**report, "students": students, "reviewers": reviewers, "findings": findings}

@@ -194,7 +194,10 @@ def test_a_teams_members_share_its_grade_and_the_ungraded_get_none(
         "grade_source": "none",
         "status": "not_reviewed",
     }
-    refit(students=[second | {"id": "team", "members": members}, unreviewed], reviewers=[])
+    refit(
+        students=[second | {"id": "team", "members": members}, unreviewed],
+        grading=class_report["grading"] | {"read_first": []},
+    )
     assert "Not reviewed" in preview(teacher).words
     send(teacher)
     send_due_transfers(store)

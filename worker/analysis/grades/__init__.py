@@ -34,23 +34,29 @@ def rating_grades_part(review_set: ReviewSet, consensus: Consensus, grades: Grad
 
 def ranking_grades_part(review_set: ReviewSet, proficiency_draws: Floats) -> ReportPart:
     """The draws [draw, author] owe nothing to self ranks."""
-    grades = graded(review_set, ranking_view(review_set, proficiency_draws))
-    readings, marks = choose_readings(review_set, grades, None), grades.marks
-    if grades.calibrated:
-        arithmetic = blank(ClassArithmeticFields)
-        return _part(review_set, grades, readings, arithmetic, [None] * len(marks))
-    finding = Finding(
-        "no_grades",
-        "info",
-        "Rankings give an order but no scale, so there are no estimated grades.",
-        "Grade these, which span the order, or any five to ten, to get the others' grades.",
-        students=tuple(review_set.authors[reading.author] for reading in readings),
-    )
+    marks = review_set.instructor_grades
+    if np.isnan(proficiency_draws[0]).all():
+        message = "Without the self ranks, no ranking compares two works, so no grade is estimated."
+        findings = [Finding("no_grades", "info", message, "Have each student rank at least two others.")]
+    else:
+        grades = graded(review_set, ranking_view(review_set, proficiency_draws))
+        readings = choose_readings(review_set, grades, None)
+        if grades.calibrated:
+            arithmetic = blank(ClassArithmeticFields)
+            return _part(review_set, grades, readings, arithmetic, [None] * len(marks))
+        no_scale = Finding(
+            "no_grades",
+            "info",
+            "Rankings give an order but no scale, so there are no estimated grades.",
+            "Grade these, which span the order, or any five to ten, to get the others' grades.",
+            students=tuple(review_set.authors[reading.author] for reading in readings),
+        )
+        findings = [no_scale, *_set_aside_findings(review_set, grades)]
     columns = {
         "grade": between(marks, marks, marks),
         "grade_source": np.where(np.isnan(marks), "none", "instructor").tolist(),
     }
-    return ReportPart(students=columns, findings=[finding, *_set_aside_findings(review_set, grades)])
+    return ReportPart(students=columns, findings=findings)
 
 
 def _part(

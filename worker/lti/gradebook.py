@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,7 +22,7 @@ from worker.outbound.http_client import Reply
 from worker.store.columns import now
 from worker.store.database import Store
 from worker.store.lti import LtiCourse
-from worker.store.lti_results import Mark, sent_marks
+from worker.store.lti_results import BLANK, Mark, sent_marks
 from worker.store.tables import Assignment
 from worker.store.vault import digest
 
@@ -67,20 +67,23 @@ def preview_column(store: Store, course: LtiCourse, assignment: Assignment) -> C
     return ColumnPreview(column.out_of, typed_marks(marks or {}, sent), readable=marks is not None)
 
 
-def typed_marks(marks: Mapping[str, Mark], sent: Mapping[str, Iterable[Mark]]) -> dict[str, Mark]:
-    """When a column's maximum changes, Moodle keeps each percentage and others keep the points."""
+def typed_marks(marks: Mapping[str, Mark], sent: Mapping[str, Collection[Mark]]) -> dict[str, Mark]:
+    """With BLANK where a grade of ours was cleared or excused, unless the whole column was emptied."""
 
     def is_ours(user_id: str, mark: Mark) -> bool:
+        # When a column's maximum changes, Moodle keeps each percentage and others keep the points.
         return any(
             same_percentage(mark, ours) or abs(mark.points - ours.points) <= _ROUNDING_POINTS
             for ours in sent.get(user_id, ())
+            if ours != BLANK
         )
 
-    return {user_id: mark for user_id, mark in marks.items() if not is_ours(user_id, mark)}
+    cleared = [id for id, ours in sent.items() if marks and id not in marks and BLANK not in ours]
+    return dict.fromkeys(cleared, BLANK) | {id: mark for id, mark in marks.items() if not is_ours(id, mark)}
 
 
 def same_percentage(shown: Mark, sent: Mark) -> bool:
-    return abs(shown.points - sent.points * shown.out_of / sent.out_of) <= _ROUNDING_POINTS
+    return abs(shown.points - sent.scaled_to(shown.out_of).points) <= _ROUNDING_POINTS
 
 
 class Gradebook:

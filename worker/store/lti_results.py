@@ -30,7 +30,13 @@ class Mark(NamedTuple):
     out_of: float
 
     def __str__(self) -> str:
-        return f"{round(self.points, 2):g} of {self.out_of:g}"
+        return "a blank" if self == BLANK else f"{round(self.points, 2):g} of {self.out_of:g}"
+
+    def scaled_to(self, out_of: float) -> "Mark":
+        return Mark(round(self.points * out_of / self.out_of, 5), out_of)
+
+
+BLANK = Mark(0, 0)  # an empty cell, which is also how an excused one reads
 
 
 class Release(Base):
@@ -96,7 +102,7 @@ class SentMark(Base):
     user_id: Mapped[Key]
     tenant_id: Mapped[TenantId]
     student_id: Mapped[str]
-    # The last one confirmed, and any posted since: a request can arrive although its answer is lost.
+    # The last one confirmed or else BLANK, and any posted since: an answer can be lost on its way.
     marks: Mapped[list[list[float]]] = mapped_column(JSON)
 
 
@@ -218,6 +224,13 @@ def remember_marks(session: Session, claimed: Transfer, marks: Mapping[str, Sequ
     ]
     tenant_id = session.get_one(LtiCourse, transfer.lti_course_id).tenant_id
     _insert(session, SentMark, column | {"tenant_id": tenant_id}, rows)
+
+
+def forget_marks(session: Session, claimed: Transfer) -> None:
+    """Raises LeaseLostError."""
+    transfer = renew_transfer(session, claimed)
+    column = {"lti_course_id": transfer.lti_course_id, "assignment_id": transfer.assignment_id}
+    session.execute(delete(SentMark).filter_by(**column))
 
 
 def record_scores(

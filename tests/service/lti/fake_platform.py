@@ -227,10 +227,15 @@ class Platform(LocalSite):
         self.cells[column, user] = points
         self.results[column, user] = (points, self.columns[column]["scoreMaximum"])
 
+    def clear_mark(self, user, column=0):
+        del self.cells[column, user]
+        self.results[column, user] = (None, None)
+
     def take(self, column, score):
         """Canvas records the result that it is sent even where it keeps the cell."""
         key, out_of = (column, score["userId"]), self.columns[column]["scoreMaximum"]
         points = round(score["scoreGiven"] * out_of / score["scoreMaximum"], 5)
+        points = points if self.canvas else min(points, out_of)
         if not (score.get(CANVAS_SUBMISSION, {}).get("prioritize_non_tool_grade") and key in self.cells):
             self.cells[key] = points
         self.results[key] = (score["scoreGiven"], score["scoreMaximum"]) if self.canvas else (points, out_of)

@@ -19,7 +19,7 @@ from worker.store.errors import ConflictError
 from worker.store.lms import add_connection
 from worker.store.lms_courses import add_watch, host_of, launched_course
 from worker.store.lti import Platform
-from worker.store.lti_results import Mark, Score, Transfer
+from worker.store.lti_results import BLANK, Mark, Score, Transfer
 from worker.store.tables import Analysis, Assignment
 
 on_both = pytest.mark.parametrize("canvas", [False, True])
@@ -100,15 +100,45 @@ def test_a_teacher_who_restores_an_older_grade_of_ours_is_obeyed(sender, platfor
 
 
 @on_both
-def test_the_column_takes_a_new_maximum(sender, platform, canvas):
-    sender.send({1: 9, 2: 5})
-    platform.type_mark("user-2", 7)
-    assert sender.send({1: 18, 2: 10}, out_of=20) == ["sent", "kept"]
+def test_a_new_maximum_changes_no_percentage_of_a_mark_that_stays(sender, platform, canvas):
+    sender.send({1: 9, 2: 8, 3: 6})
+    platform.type_mark("user-2", 4)  # out of 20, it has the points that we sent
+    platform.type_mark("user-4", 7)
+    assert sender.send({1: 18, 2: 16}, out_of=20) == ["sent", "kept"]
     assert ([column["scoreMaximum"] for column in platform.columns], sender.cells()) == (
         [20],
-        [18, 7 if canvas else 14],
+        [18, 8, 12, 14],
     )
-    assert "now out of 20" in sender.scores[1].error
+    assert "8 of 20" in sender.scores[1].error
+    assert len(platform.scores) == (4 if canvas else 1)
+    assert sender.send(dict.fromkeys((1, 2, 3, 4), 1), out_of=20) == ["sent", "kept", "sent", "kept"]
+
+
+@on_both
+def test_a_grade_that_a_teacher_cleared_or_excused_stays_so(sender, platform):
+    sender.send({1: 5, 2: 6})
+    platform.clear_mark("user-2")
+    assert sender.preview().typed == {"user-2": BLANK}
+    for grade in (7, 8):
+        assert (sender.send({1: grade, 2: grade}), sender.cells()) == (["sent", "kept"], [grade])
+    assert (sender.send({2: 3}, overwrite=True), sender.cells()) == (["sent"], [8, 3])
+
+
+def test_an_emptied_or_deleted_column_is_filled_again(sender, platform):
+    sender.send({1: 5, 2: 6})
+    platform.clear_mark("user-1")
+    platform.clear_mark("user-2")
+    assert sender.send({1: 5, 2: 6}) == ["sent"] * 2
+    for held in (platform.columns, platform.cells, platform.results):
+        held.clear()
+    sender.send({1: 7}, whole_class=False)
+    assert (sender.send({1: 7, 2: 8}), sender.cells()) == (["sent"] * 2, [7, 8])
+
+
+def test_a_bonus_that_moodle_cuts_to_the_maximum_is_named_and_still_ours(sender):
+    assert (sender.send({1: 10.5}), sender.transfer.due_at) == (["sent"], None)
+    assert "10.5 of 10 as 10 of 10" in sender.scores[0].error
+    assert (sender.send({1: 9}), sender.cells()) == (["sent"], [9])
 
 
 def test_a_maximum_that_cannot_be_changed_stops_the_sending(sender, platform):
@@ -118,9 +148,12 @@ def test_a_maximum_that_cannot_be_changed_stops_the_sending(sender, platform):
     assert "Set it to 20" in sender.transfer.error
 
 
-def test_an_assistant_neither_changes_the_maximum_nor_cuts_a_sending_short(sender):
+def test_an_assistant_neither_changes_the_maximum_nor_cuts_a_sending_short(sender, platform):
     sender.send({1: 9})
     assert (sender.send({1: 16}, out_of=20, whole_class=False), sender.cells()) == (["waiting"], [9])
+    assert (sender.transfer.due_at, "must send first" in sender.transfer.error) == (None, True)
+    platform.locked = {"user-1"}
+    sender.send({1: 7})
     with pytest.raises(ConflictError):
         sender.send({1: 8}, whole_class=False)
 

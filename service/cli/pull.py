@@ -61,7 +61,9 @@ def command(
 def _pull(course: LmsCourse, course_id: str, wanted: Sequence[str], options: Options) -> Export:
     review_sets, refused = [], []
     for assignment in _chosen(course.assignments(), wanted):
-        click.echo(printable(f"Pulling {_describe(assignment)}"), err=True)
+        click.echo(
+            printable(f"Pulling {_describe(assignment)} as {course_id} / {assignment['id']}"), err=True
+        )
         try:
             review_sets.append(read_bundle(course.complete(course.outline(assignment)), options))
         except RecordError as error:

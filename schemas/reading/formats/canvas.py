@@ -73,8 +73,12 @@ def _read(bundle: Reply) -> Table:
 
     context = Context(
         rubric=tuple(map(_criterion, criteria)),
-        roster=_roster(bundle, groups, set(attempts)),
-        findings=(*_findings(orphans, redrafted), *_unassigned(done - assigned if assigned else set())),
+        roster=_roster(bundle, groups, set(attempts), {id_ for entry in entries for id_ in entry[:2]}),
+        findings=(
+            *_findings(orphans, redrafted),
+            *_unassigned(done - assigned if assigned else set()),
+            *_excused({_author(each, groups) for each in submissions if each.get("excused")} & set(attempts)),
+        ),
         title=text_of(assignment.get("name")) or None,
         extra_credit=True,
         lms_grades={
@@ -159,13 +163,17 @@ def _criterion(criterion: Reply) -> RubricEntry:
     )
 
 
-def _roster(bundle: Reply, groups: dict[str, Group], reviewed: set[str]) -> tuple[Person, ...]:
+def _roster(
+    bundle: Reply, groups: dict[str, Group], reviewed: set[str], involved: set[str]
+) -> tuple[Person, ...]:
     users = {text_of(user["id"]): user for user in bundle.get("users") or ()}
     # Nobody submits to an assignment that is handed in on paper.
     takes_submissions = any(submission.get("submitted_at") for submission in bundle["submissions"])
     roster = {}
     for submission in bundle["submissions"]:
         id_, author = text_of(submission["user_id"]), _author(submission, groups)
+        if users and id_ not in users and id_ not in involved and not submission.get("submitted_at"):
+            continue  # the Test Student and inactive students have a submission, but are not listed
         user = (submission.get("user") or {}) | users.get(id_, {})
         submitted = author in reviewed or bool(submission.get("submitted_at")) or not takes_submissions
         name, email, sis_id, login = (
@@ -193,6 +201,17 @@ def _findings(orphans: int, redrafted: list[str]) -> tuple[Finding, ...]:
         students=tuple(redrafted),
     )
     return tuple(finding for finding, applies in ((unknown, orphans), (attempts, redrafted)) if applies)
+
+
+def _excused(authors: set[str]) -> list[Finding]:
+    finding = Finding(
+        "excused_in_lms",
+        "action",
+        f"Canvas excuses {count_of(len(authors), 'submission')} that peers reviewed and Peerlens grades.",
+        "Excuse them in Peerlens's column of the gradebook too.",
+        students=tuple(sorted(authors)),
+    )
+    return [finding] if authors else []
 
 
 def _unassigned(reviews: set[tuple[str, str]]) -> list[Finding]:

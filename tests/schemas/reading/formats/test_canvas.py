@@ -119,3 +119,15 @@ def test_reviews_without_points_are_counted_in_the_refusal():
 def test_a_review_that_is_no_longer_assigned_is_named():
     finding = findings(read(json.dumps(case("unassigned-review"))))["review_unassigned"]
     assert (finding.students, finding.reviewers) == (("71",), ("70",))
+
+
+def test_the_test_student_is_no_missing_submission(bundle):
+    bundle["submissions"] += [{"id": 94, "user_id": 4}, {"id": 95, "user_id": 5}]
+    bundle["users"] = [{"id": id_} for id_ in (1, 2, 4)]
+    assert [person.id for person in read(json.dumps(bundle)).roster] == ["1", "2", "3", "4"]
+
+
+def test_excused_work_that_gets_a_grade_is_named(bundle):
+    bundle["submissions"][1]["excused"] = True
+    bundle["submissions"].append({"id": 94, "user_id": 4, "excused": True})
+    assert findings(read(json.dumps(bundle)))["excused_in_lms"].students == ("2",)

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from schemas.report.goldin import GoldinSchema
+from schemas.report.goldin import GoldinJson
+from schemas.report.typed_schemas import schema_of
 from stan_models.runtime.convergence import Diagnostics
 from tests.simulation.goldin import GRADE_PER_POINT, GradedClass, graded_class
 from worker.analysis.goldin import analyse_goldin
@@ -12,7 +13,7 @@ from worker.analysis.participation import peer_means
 
 def analysed(review_set, sampler):
     part, totals = analyse_goldin(review_set, sampler)
-    assert GoldinSchema().validate(part.sections["goldin"]) == {}
+    assert schema_of(GoldinJson)().validate(part.sections["goldin"]) == {}
     assert np.isfinite(totals).all()
     return part, totals
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from schemas.errors import InputError
 from schemas.option_fields import RubricEntry
 from schemas.reading.cells import folded
+from schemas.reading.formats.remarks import is_summary
 from schemas.reading.formats.replies import label_of, text_of
 from schemas.reading.grid import Grid
 from schemas.reading.table import Context, Table
@@ -28,7 +29,7 @@ def read(grid: Grid) -> Table:
     roster: dict[str, Person] = {}
     entries = []
     question, recipients = "", list[Person]()
-    heading = ""
+    heading, added = "", set[int]()
     team_names: set[str] = set()
     teams: dict[frozenset[str], str] = {}  # by its members, as groups can share a name
     for row, cells in grid.rows():
@@ -40,9 +41,12 @@ def read(grid: Grid) -> Table:
         elif not question:
             titles.append(heading := line)
         elif not recipients:
-            recipients = _people(cells[start:])[0]
+            recipients, rest = _people(cells[start:])
             if not recipients:
                 raise _misshapen(row)
+            # Columns added on the right, unless one between the members passed for part of a name.
+            is_aligned = len(recipients) + len(rest) == len(cells[start:])
+            added = {place for place, label in enumerate(rest) if label and is_aligned}
             members = frozenset(person.id for person in recipients)
             if members not in teams:
                 name = text_of(heading) or "Group"
@@ -51,7 +55,10 @@ def read(grid: Grid) -> Table:
             roster |= {person.id: replace(person, team=teams[members]) for person in recipients}
         elif any(cells[start + 1 :]):
             markers, marks = _people(cells[start:])
-            if len(markers) != 1 or len(marks) < len(recipients) or any(marks[len(recipients) :]):
+            if not markers and is_summary(cells[start]):
+                continue
+            surplus = {place for place, cell in enumerate(marks[len(recipients) :]) if cell}
+            if len(markers) != 1 or len(marks) < len(recipients) or surplus - added:
                 raise _misshapen(row)
             entries += [
                 (row, (recipient.id, markers[0].id, question, mark))

@@ -1,4 +1,4 @@
-from tests.schemas.reading_steps import bounds, read, scores
+from tests.schemas.reading_steps import bounds, read, refusal, scores
 
 REPORT = """"Marks Awarded For Each Question"
 
@@ -32,3 +32,16 @@ def test_each_group_is_a_team_even_under_the_same_name():
     )
     teams = read(REPORT + second + third).teams
     assert [teams[id_] for id_ in ("007", "cy", "8", "a")] == ["Group 1", "Group 1", "Group 1 (2)", "Owls"]
+
+
+def test_averages_beside_and_below_a_matrix_are_left_out():
+    top = REPORT.partition('"","Doe')[0]
+    averaged = ",A (1),B (2),C (3),Mean\nA (1),4,3,2,3\nB (2),1,5,3,3\nAverage,2.5,4,2.5,\n"
+    assert scores(read(top + averaged)) == {
+        ("2", "1"): [3],
+        ("3", "1"): [2],
+        ("1", "2"): [1],
+        ("3", "2"): [3],
+    }
+    shifted = ",A (1),Late,B (2),C (3),Notes\nA (1),4,1,3,2,\nB (2),1,1,5,3,\n"
+    assert refusal(top + shifted).code == "malformed_export"

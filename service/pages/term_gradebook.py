@@ -11,6 +11,7 @@ from service.pages.tables import PERSON, lines_csv
 from service.pages.wording import rounded
 from worker.analysis.course import course_view
 from worker.analysis.course.drafts import counted_rounds
+from worker.analysis.course.people import term_ids
 
 
 def term_gradebook_csv(reports: Sequence[Report], layout: str = "peerlens") -> bytes:
@@ -35,13 +36,14 @@ def term_gradebook_csv(reports: Sequence[Report], layout: str = "peerlens") -> b
         for result in student["results"]:
             if (grade := points(result["final_percent"])) is not None:
                 columns[result["assignment"]][student["id"]] = grade
-    people = _people(counted)
+    first_ids = term_ids(reports)
     if layout != "peerlens":
         # The LMS adds its columns up, so the mean would count twice there.
         graded = [GradeColumn(titles[key], out_of, grades) for key, grades in columns.items() if grades]
         if not graded:
             raise no_grades_error()
-        return lms_csv(layout, _identities(counted, layout), graded)
+        return lms_csv(layout, _identities(counted, layout, first_ids), graded)
+    people = _people(counted, first_ids)
     lines: list[list[object]] = [[*PERSON, *titles.values(), "mean", "graded", "out_of", "trend"]]
     for student in view["students"]:
         own = [grades.get(student["id"]) for grades in columns.values()]
@@ -55,19 +57,20 @@ def term_gradebook_csv(reports: Sequence[Report], layout: str = "peerlens") -> b
     return lines_csv(lines)
 
 
-def _people(reports: Sequence[Report]) -> Mapping[str, Entry]:
+def _people(reports: Sequence[Report], first_ids: Mapping[str, str]) -> Mapping[str, Entry]:
     """What any report knows of each, as some exports come with a roster and some without."""
     people: dict[str, dict[str, object]] = {}
     for report in reports:
         for person, _ in people_of(report):
-            people.setdefault(person["id"], {}).update(
-                {key: value for key in PERSON if (value := person.get(key))}
-            )
+            id_ = first_ids.get(person["id"], person["id"])
+            known = {key: value for key in PERSON if (value := person.get(key))}
+            people.setdefault(id_, {}).update(known, id=id_)
     return people
 
 
-def _identities(reports: Sequence[Report], layout: str) -> list[Identity]:
+def _identities(reports: Sequence[Report], layout: str, first_ids: Mapping[str, str]) -> list[Identity]:
     """For each student, the one that gives the LMS the most to go by."""
     found = (lms_identity(person, report, layout) for report in reports for person, _ in people_of(report))
+    found = (each._replace(id=first_ids.get(each.id, each.id)) for each in found)
     fullest = {each.id: each for each in sorted(found, key=lambda each: sum(map(bool, each)))}
     return [fullest[key] for key in sorted(fullest)]

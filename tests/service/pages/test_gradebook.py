@@ -114,3 +114,16 @@ def test_both_systems_import_the_term_with_its_gaps(term):
     expected = [{"11": 75, "12": 25}, {"11": 100, "13": 50}]
     assert list(canvas_import(term_gradebook_csv(term, "canvas"), USERS).values()) == expected
     assert list(moodle_import(term_gradebook_csv(term, "moodle"), USERS, "email").values()) == expected
+
+
+@pytest.mark.parametrize("field", ["email", "sis_id", "login"])
+def test_a_student_known_by_another_id_in_the_next_export_has_one_row(field):
+    users = [user | {"sis_id": f"A{user['id']}"} for user in USERS]
+    lab, essay = class_known_by("id", assignment="Lab"), class_known_by("id", (28, 14, 7), assignment="Essay")
+    for user, first, second in zip(users, lab["students"], essay["students"], strict=True):
+        first |= {"lms_user_id": user["id"], field: user[field]}
+        second["id"] = user[field].upper()
+    rows = csv_rows(term_gradebook_csv([lab, essay]))
+    assert [(row["id"], row["mean"]) for row in rows] == [("11", "87.5"), ("12", "37.5"), ("13", "25.0")]
+    imported = canvas_import(term_gradebook_csv([lab, essay], "canvas"), users)
+    assert list(imported.values()) == [{"11": 75, "12": 25}, {"11": 100, "12": 50, "13": 25}]

@@ -151,3 +151,27 @@ def test_real_reports_show_a_reviewer_who_is_always_harsh(sampler):
     assert CourseViewSchema().validate(view) == {}
     assert [habit["code"] for habit in view["reviewers"][0]["habits"]] == ["harsh"]
     assert all(len(each["results"]) == 3 and each["mean_percent"] for each in view["students"])
+
+
+def test_a_reviewer_is_followed_under_their_first_id():
+    first = report([student("7", 5, login="ann@x.edu")], [reviewer("7", 1)], assignment="Lab")
+    second = report([student("team", 5, ["ann@x.edu"])], [reviewer("ann@x.edu", 1)], assignment="Essay")
+    view = course_view([first, second])
+    found = [(each["id"], len(each["results"])) for each in (*view["students"], *view["reviewers"])]
+    assert found == [("7", 2), ("7", 2)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ([student("ann", 5, email="home@x.edu"), student("bo", 5, email="home@x.edu")], ["home@x.edu"]),
+        ([student("ann", 5, sis_id="12")], ["12"]),
+        ([student("ann", 5, login="bo")], ["ann", "bo"]),
+    ],
+)
+def test_a_shared_address_or_a_number_of_another_kind_joins_nobody(first, second):
+    reports = [
+        report(first, assignment="Lab"),
+        report([student(id_, 5) for id_ in second], assignment="Essay"),
+    ]
+    assert {each["id"] for each in course_view(reports)["students"]} == {*second, *(e["id"] for e in first)}

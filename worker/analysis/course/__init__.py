@@ -6,6 +6,7 @@ from typing import Any
 
 from schemas.report.document import Report
 from worker.analysis.course.drafts import class_gains, counted_rounds, own_gains
+from worker.analysis.course.people import under_term_ids
 from worker.analysis.course.reviewers import reviewer_results, reviewer_summary
 from worker.analysis.course.students import class_percents, student_results, student_summaries
 
@@ -18,7 +19,7 @@ def course_view(reports: Sequence[Report]) -> dict[str, Any]:
     reviewers: dict[str, list[Entry]] = defaultdict(list)
     known: dict[str, Entry] = defaultdict(lambda: {"name": None, "email": None})
     assignments = []
-    for position, rounds in enumerate(counted_rounds(reports)):
+    for position, rounds in enumerate(counted_rounds(under_term_ids(reports))):
         report = rounds[-1]
         results = student_results(report, own_gains(rounds))
         assignments.append(_assignment(report) | class_percents(results) | {"gains": class_gains(rounds)})

@@ -22,6 +22,12 @@ def name_of(entry: Entry) -> str:
     return name
 
 
+def email_of(entry: Entry) -> str | None:
+    """Canvas's gradebook has no column for it, but its logins are often addresses."""
+    others = (entry.get("login") or "", entry["id"])
+    return entry.get("email") or next((each for each in others if "@" in each), None)
+
+
 def distinct_names(entries: Iterable[Entry]) -> dict[str, str]:
     """By id. Namesakes get their email or id after the name."""
     by_id = {entry["id"]: entry for entry in entries}
@@ -29,10 +35,10 @@ def distinct_names(entries: Iterable[Entry]) -> dict[str, str]:
     uses = Counter(map(str.casefold, names.values()))
     if len(uses) == len(names):
         return names
-    emails = Counter(entry.get("email") for entry in by_id.values())
+    emails = Counter(map(email_of, by_id.values()))
     for key, name in names.items():
         if uses[name.casefold()] > 1 and name != key:
-            email = by_id[key].get("email")
+            email = email_of(by_id[key])
             names[key] = f"{name} ({email if email and emails[email] == 1 else key})"
     return names
 

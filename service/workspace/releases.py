@@ -10,7 +10,7 @@ from flask import Response, request
 
 from service.cli.private_files import file_stems
 from service.pages.gradebook import require_gradebook
-from service.pages.people import Entry, distinct_names, name_of, people_of
+from service.pages.people import Entry, distinct_names, email_of, name_of, people_of
 from service.pages.student import StudentPages
 from service.pages.tables import lines_csv
 from service.web.context import is_reachable_by_others, public_url, store
@@ -51,7 +51,7 @@ def show(visitor: Visitor, assignment_id: str) -> Response:
         preview=seen,
         names=names,
         batches=sorted(batches.items()),
-        without_email=sum(not _email(person) for person in people),
+        without_email=sum(not email_of(person) for person in people),
         links=links,
         released=released,
         with_grades={id for id, settings in grades.items() if settings is not None},
@@ -149,15 +149,10 @@ def _publish(session: Session, visitor: Visitor, assignment_id: str, seen: Confi
 
 def _mail_merge(people: Sequence[Entry], header: str, values: list[str]) -> bytes:
     rows = (
-        [name_of(person), _email(person), person["id"], value]
+        [name_of(person), email_of(person), person["id"], value]
         for person, value in zip(people, values, strict=True)
     )
     return lines_csv([["name", "email", "id", header], *rows])
-
-
-def _email(person: Entry) -> str | None:
-    email: str | None = person["email"] or (person["id"] if "@" in person["id"] else None)
-    return email
 
 
 def _back(visitor: Visitor, assignment_id: str) -> Response:

@@ -11,12 +11,13 @@ from schemas.reading.cells import folded, quoted
 from schemas.review_set import ReviewSet
 from service.workspace.standing import titles
 from service.workspace.visitors import Visitor
-from worker.store.assignments import list_assignments
+from worker.store.assignments import analyses_in_use, list_assignments, standing_among
 from worker.store.database import Session
 from worker.store.pending_uploads import PendingUpload
 from worker.store.tenants import lock_tenant
 
 NEW, SKIP = "new", "skip"
+_NEXT_DRAFT = "next:"  # before an assignment's id
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Target:
     assignment: str
     title: str
     is_new: bool
+    round: str | None = None  # for a file that names none
 
 
 def typed_title(text: str | None) -> str:
@@ -44,6 +46,10 @@ class Assignments:
         title_of = titles(session, visitor)
         self.names = {each.id: each.assignment for each in found}
         self.titles = {each.id: title_of(each) for each in found}
+        in_use = analyses_in_use(session, list(self.names))
+        self._rounds = {id: {each.round for each in in_use[id]} for id in self.names}
+        standing = {each.id: standing_among(in_use[each.id], each.round) for each in found}
+        self._standing_rounds = {id: analysis.round for id, analysis in standing.items() if analysis}
 
     def suggested(self, pending: PendingUpload, review_sets: Sequence[ReviewSet]) -> dict[str, str]:
         """A target is left blank wherever the instructor must choose."""
@@ -54,7 +60,12 @@ class Assignments:
             title = named or PurePath(pending.file_name).stem
             known = self._called(review_set.assignment) | self._called(title)
             if pending.assignment_id:
-                is_meant = pending.assignment_id in known or (not named and len(review_sets) == 1)
+                # With no assignment or round in the file, it may hold late reviews or the next draft.
+                is_meant = (
+                    pending.assignment_id in known
+                    if named
+                    else bool(review_set.round) and len(review_sets) == 1
+                )
                 target = pending.assignment_id if is_meant else ""
             else:
                 target = "" if known else NEW
@@ -66,6 +77,7 @@ class Assignments:
         targets: list[Target] = []
         for place, review_set in enumerate(review_sets):
             choice, in_file = fields.get(f"target:{place}", ""), (review_set.course, review_set.assignment)
+            known_id = choice.removeprefix(_NEXT_DRAFT)
             if choice == NEW:
                 title = typed_title(fields.get(f"title:{place}"))
                 self.require_free(title, also=[each.title for each in targets])
@@ -74,8 +86,11 @@ class Assignments:
                 wanted = review_set.assignment or title
                 ids = (wanted if number == 1 else f"{wanted[:240]} ({number})" for number in count(1))
                 targets.append(Target(in_file, next(id for id in ids if id not in taken), title, True))
-            elif choice in self.names and all(each.assignment != self.names[choice] for each in targets):
-                targets.append(Target(in_file, self.names[choice], self.titles[choice], False))
+            elif (name := self.names.get(known_id)) and all(each.assignment != name for each in targets):
+                round = (
+                    self._standing_rounds.get(known_id) if choice == known_id else self._next_round(known_id)
+                )
+                targets.append(Target(in_file, name, self.titles[known_id], False, round))
             elif choice != SKIP:
                 problem = "Each assignment of the file needs a place of its own."
                 raise InputError(problem, fix="Choose where to save it.", code="no_target")
@@ -88,6 +103,10 @@ class Assignments:
         if folded(title) in map(folded, (*others, *also)):
             problem = f"The course already has an assignment called {quoted(title)}."
             raise InputError(problem, fix="Type another name.", code="name_taken")
+
+    def _next_round(self, id: str) -> str:
+        taken = self._rounds[id]
+        return next(name for number in count(len(taken) + 1) if (name := f"Draft {number}") not in taken)
 
     def _called(self, name: str | None) -> set[str]:
         return {

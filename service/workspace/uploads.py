@@ -11,7 +11,7 @@ from flask import Response, request
 from schemas.errors import InputError
 from schemas.options import FORMATS, MODELS
 from schemas.questions import ROLE_LABELS, ColumnRole, Question
-from schemas.review_set import ReviewSet
+from schemas.review_set import Person, ReviewSet
 from service.web.context import store
 from service.web.upload_slots import upload_slot
 from service.workspace.answers import Answers, answers_in
@@ -30,7 +30,7 @@ from worker.store.pending_uploads import (
     remember_answers,
     remembered_answers,
 )
-from worker.store.rosters import set_course_roster
+from worker.store.rosters import course_roster, set_course_roster
 from worker.store.saved_options import Upload, read_with_saved
 from worker.store.submissions import PackedReviews, pack, submit
 from worker.store.tables import Assignment
@@ -219,12 +219,23 @@ def _analyse(visitor: Visitor, pending: PendingUpload, upload: Upload, fields: d
         lasting = {name: value for name, value in pending.answers.items() if name not in _OF_ONE_ASSIGNMENT}
         remember_answers(session, pending, lasting)
     if pending.roster:
-        # Teams, and who submitted, change from one assignment to the next.
-        people = [replace(person, team=None, submitted=None) for person in upload.export.options.roster]
-        set_course_roster(store(), visitor.tenant_id, visitor.course, people)
+        _keep_class_list(visitor, upload.export.options.roster)
     if len(targets) > 1:
         return see_other(visitor.url("courses.home"))
     return see_other(visitor.url("reports.show", assignment_id=analysis.assignment_id))
+
+
+def _keep_class_list(visitor: Visitor, roster: Sequence[Person]) -> None:
+    """Teams, and who submitted, change from one assignment to the next.
+
+    A list of teams seldom has the LMS's ids or the whole class, so it does not replace the course's list.
+    """
+    if any(person.team for person in roster):
+        with store().reading() as session:
+            if course_roster(session, visitor.tenant_id, visitor.course):
+                return
+    people = [replace(person, team=None, submitted=None) for person in roster]
+    set_course_roster(store(), visitor.tenant_id, visitor.course, people)
 
 
 def _packed(pending: PendingUpload, target: Target) -> list[PackedReviews]:
@@ -236,7 +247,11 @@ def _packed(pending: PendingUpload, target: Target) -> list[PackedReviews]:
             return []
         place: dict[str, Any] = {"course": pending.course or None, "assignment": target.assignment}
         return [
-            pack(replace(review_set, **place), roster, upload.joined_names)
+            pack(
+                replace(review_set, round=review_set.round or target.round, **place),
+                roster,
+                upload.joined_names,
+            )
             for review_set, roster in zip(upload.export.review_sets, upload.rosters, strict=True)
             if (review_set.course, review_set.assignment) == target.in_file
         ]

@@ -17,7 +17,7 @@ class Controls(HTMLParser):
 
     def __init__(self, page):
         super().__init__()
-        self.links, self.buttons, self.choices = [], [], []
+        self.links, self.buttons, self.choices, self.options = [], [], [], []
         self._action, self._fields, self._select, self._open = None, {}, None, None
         self.feed(page)
 
@@ -37,8 +37,10 @@ class Controls(HTMLParser):
             self._fields[name] = value or "on" * (kind == "checkbox")
         elif tag == "select":
             self._select = name
-        elif tag == "option" and ("selected" in given or self._select not in self._fields):
-            self._fields[self._select] = value
+        elif tag == "option":
+            self.options.append(self._begin(fields={self._select: value}))
+            if "selected" in given or self._select not in self._fields:
+                self._fields[self._select] = value
 
     def _begin(self, **control):
         self._open = control | {"text": ""}
@@ -49,7 +51,7 @@ class Controls(HTMLParser):
             self._open["text"] += data
 
     def handle_endtag(self, tag):
-        if tag in ("a", "button", "label"):
+        if tag in ("a", "button", "label", "option"):
             self._open = None
 
 
@@ -100,7 +102,8 @@ class Reader:
         return found["action"], found["fields"] | found["own"]
 
     def choice(self, text):
-        return first_with(Controls(self.text).choices, text)["fields"]
+        controls = Controls(self.text)
+        return first_with(controls.choices + controls.options, text)["fields"]
 
     def send(self, form, changes=None, expect=200):
         action, fields = form

@@ -10,6 +10,8 @@ import pytest
 from service.workspace import grades
 from tests.service.tenants import class_csv
 from tests.service.workspace.reader import words_of
+from tests.service.workspace.test_uploads import ROWS
+from tests.simulation.ratings import to_csv
 
 
 def rows_of(content):
@@ -123,7 +125,7 @@ def test_an_earlier_report_can_be_opened_and_made_current(teacher, tenant, finis
     ("button", "first_student"), [("Use it", "other-s01"), ("Keep the earlier", "pupil-s01")]
 )
 def test_a_held_export_is_used_or_set_aside(teacher, tenant, finish, button, first_student):
-    teacher.go("Essay", "Manage").upload(class_csv("other")).press("Analyse")
+    teacher.go("Essay", "Manage").upload(class_csv("other")).press("Analyse", teacher.choice("same draft"))
     finish()
     teacher.go("Essay").press(button)
     assert "held back" not in teacher.words
@@ -150,3 +152,12 @@ def test_the_saved_report_holds_no_form_or_token(teacher):
     saved = teacher.client.get(teacher.link("a page")).text
     assert "pupil-s12" in saved
     assert teacher.form("Save")[1]["form_token"] not in saved
+
+
+def test_a_canvas_login_that_is_an_address_serves_the_mail_merge_and_tells_namesakes_apart(newcomer, fit):
+    roster = [{"Student": "Lee, Sam", "ID": f"s{n}", "SIS Login ID": f"{n}@example.edu"} for n in range(1, 9)]
+    newcomer.upload(to_csv(ROWS), roster=to_csv(roster)).press("Analyse")
+    fit()
+    assert "Lee, Sam (3@example.edu)" in newcomer.go("Essay", "Grades").words
+    rows = rows_of(newcomer.go("Essay", "Students' pages").press("link").data)
+    assert [row["email"] for row in rows] == [each["SIS Login ID"] for each in roster]

@@ -7,7 +7,7 @@ import pytest
 from schemas.options import OPTION_NAMES
 from tests.service.tenants import class_csv
 from tests.service.workspace.reader import Controls
-from tests.service.workspace.stored import inputs
+from tests.service.workspace.stored import corrections, inputs
 from tests.simulation.ratings import simulate_class, to_csv
 from worker.store.pending_uploads import PendingUpload, RememberedAnswers
 from worker.store.student_erasure import erase_student
@@ -84,6 +84,14 @@ def test_the_course_keeps_its_class_list_but_not_the_teams(newcomer, store):
     assert ([(each.name, each.team) for each in two.roster][:1], three.roster) == ([("Pupil 1", None)], ())
 
 
+def test_a_list_of_teams_does_not_replace_the_class_list(newcomer, store):
+    teams = to_csv([{"id": f"s{n}", "team": "AB"[n % 2]} for n in range(1, 7)])
+    for name, roster in (("One.csv", ROSTER), ("Two.csv", teams), ("Three.csv", None)):
+        newcomer.open().upload(to_csv(ROWS), name, roster).press("Analyse")
+    one, _, three = inputs(store)
+    assert (len(three.roster), three.roster) == (8, one.roster)
+
+
 def test_an_unreadable_class_list_can_be_replaced(newcomer):
     assert "needs your help" in newcomer.upload(to_csv(ROWS), roster=b"\x00\x01").words
     newcomer.press("Read it again", {"roster": (BytesIO(ROSTER), "list.csv")})
@@ -95,8 +103,21 @@ def test_an_assignment_is_replaced_only_by_choice(teacher, store):
     assert "Choose where to save it" in teacher.press("Analyse", expect=422).text
     assert "already has an assignment" in teacher.press("Analyse", {"target:0": "new"}, 422).text
     teacher.press("Analyse", {"title:0": "Essay 2"})
-    teacher.go("Essay", "Manage").upload(class_csv(), "late.csv").press("Analyse")
+    teacher.go("Essay", "Manage").upload(class_csv(), "late.csv").press("Analyse", expect=422)
+    teacher.press("Analyse", teacher.choice("Essay, same draft"))
     assert [each.assignment for each in inputs(store)] == ["Essay", "Essay 2", "Essay"]
+
+
+def test_the_next_draft_starts_without_marks_and_takes_its_own_late_reviews(teacher, store, finish):
+    teacher.mark("pupil-s01", "9")
+    for choice in ("The next draft", "same draft", "The next draft"):
+        finish()
+        teacher.go("Essay", "Manage").upload(class_csv()).press("Analyse", teacher.choice(choice))
+    finish()
+    assert [each.round for each in inputs(store)][-3:] == ["Draft 2", "Draft 2", "Draft 3"]
+    marks = [corrections(store, round).instructor_grades for round in (None, "Draft 2", "Draft 3")]
+    assert marks == [{"pupil-s01": 9}, {}, {}]
+    assert "First draft Draft 2 Draft 3" in teacher.go("Essay").words
 
 
 def test_each_assignment_of_a_file_is_placed_or_left_out(newcomer, store):

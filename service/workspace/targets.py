@@ -106,7 +106,7 @@ class Assignments:
 
     def _next_round(self, id: str) -> str:
         taken = self._rounds[id]
-        return next(name for number in count(len(taken) + 1) if (name := f"Draft {number}") not in taken)
+        return next(name for name in map(str, count(len(taken) + 1)) if name not in taken)
 
     def _called(self, name: str | None) -> set[str]:
         return {

@@ -114,10 +114,10 @@ def test_the_next_draft_starts_without_marks_and_takes_its_own_late_reviews(teac
         finish()
         teacher.go("Essay", "Manage").upload(class_csv()).press("Analyse", teacher.choice(choice))
     finish()
-    assert [each.round for each in inputs(store)][-3:] == ["Draft 2", "Draft 2", "Draft 3"]
-    marks = [corrections(store, round).instructor_grades for round in (None, "Draft 2", "Draft 3")]
+    assert [each.round for each in inputs(store)][-3:] == ["2", "2", "3"]
+    marks = [corrections(store, round).instructor_grades for round in (None, "2", "3")]
     assert marks == [{"pupil-s01": 9}, {}, {}]
-    assert "First draft Draft 2 Draft 3" in teacher.go("Essay").words
+    assert "Round: First 2 3" in teacher.go("Essay").words
 
 
 def test_each_assignment_of_a_file_is_placed_or_left_out(newcomer, store):

@@ -30,6 +30,7 @@ class Slots:
 
     head: Markup = NO_TOOLBAR  # replaces the embedded policy, so the caller must serve one
     top: Markup = NO_TOOLBAR  # below the masthead
+    before_reading: Markup = NO_TOOLBAR
     reading: Callable[[Entry], Markup] | None = None  # beside each submission to read
     after_reading: Markup = NO_TOOLBAR
     student: Markup = NO_TOOLBAR

@@ -1,6 +1,6 @@
 """An assignment's report with the controls that correct it, its earlier reports, and its students' pages."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import partial
 
 from flask import Response, jsonify, request
@@ -11,6 +11,7 @@ from schemas.review_set import Scale
 from service.lti.grades import match_report
 from service.pages.instructor import render_instructor_page
 from service.pages.layout import Slots
+from service.pages.overview import readings
 from service.pages.people import Entry, directory_of
 from service.pages.student import find_student, render_student_page
 from service.pages.tables import report_csv
@@ -149,16 +150,23 @@ def _controls(standing: Standing, report: Report, corrections: Corrections) -> S
         takes_marks=takes_marks,
     )
     marked = [beside(each) for each in students if corrections.instructor_grades.get(each["id"]) is not None]
-    team_marks = {each["team"]: each["team_mark"] for each in students if each["team"]}
+    teams = defaultdict(list)
+    for student in students:
+        if student["team"]:
+            teams[student["team"]].append(student)
+    team_fields = [
+        fields(team, members[0]["team_mark"]) | {"members": " · ".join(names[each["id"]] for each in members)}
+        for team, members in sorted(teams.items())
+    ]
     return Slots(
         head=head(),
         top=fragment("top", standing=standing, tab="report"),
+        before_reading=part("team_marks", teams=team_fields, asks_for_readings=bool(readings(report))),
         reading=lambda student: part("reading_mark", fields=beside(student)),
         after_reading=part(
             "corrections",
             marked=marked[:_MOST_MARKS_LISTED],
             mark_count=len(marked),
-            teams=[fields(team, mark) for team, mark in sorted(team_marks.items())],
             excluded=corrections.excluded_reviews,
             names=names,
             peers_scale=report["total_scale"],

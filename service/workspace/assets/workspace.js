@@ -76,7 +76,8 @@
       if (!answer.ok) return setState(author, { text, note, refused: true, theirs: answer.theirs });
       stored.set(author, answer);
       formsOf(author).forEach((each) => setStored(each, answer, text));
-      setState(author, { text, note: text ? "Saved" : "Removed" });
+      const isBonus = Number(answer.mark) > Number(form.elements.scale.value.split(":")[1]);
+      setState(author, { text, note: !text ? "Removed" : isBonus ? "Saved, as a bonus above full marks" : "Saved" });
     });
   }
 

@@ -258,3 +258,9 @@ def test_every_screen_fits_a_phone_and_names_its_controls(teacher, sign_in):
     choose(page, class_csv())
     page.get_by_text("other settings").click()
     check()
+
+
+def test_a_mark_above_the_maximum_is_called_a_bonus(page):
+    enter(to_read(page, 0), "15", "Saved, as a bonus")
+    enter(to_read(page, 1), "14")
+    expect(to_read(page, 1).locator("output")).to_have_text("Saved")

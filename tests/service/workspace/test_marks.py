@@ -82,7 +82,10 @@ def test_a_teams_mark_becomes_its_members_grades(newcomer, tenant, fit):
     )
     newcomer.press("Analyse")
     fit()
-    team = tenant.get("/v1/courses/5/assignments/Essay/report")["students"][0]["team"]
+    students = tenant.get("/v1/courses/5/assignments/Essay/report")["students"]
+    team, words = students[0]["team"], newcomer.go("Essay").words
+    members = " · ".join(each["name"] or each["id"] for each in students if each["team"] == team)
+    assert words.index(f"{team} {members} Your mark") < words.index("mark these instead")
     newcomer.send(newcomer.go("Essay").form("Save", author=team), {"mark": "80%"})
     fit()
     assert "Your mark for the team" in newcomer.go("Essay", "Grades").words

@@ -91,6 +91,9 @@ def _fits(marks: Floats, scale: Scale, share: float, *, may_be_penalties: bool =
     if bonuses.sum() > max(1, count / 4):
         return False
     usual = marks[~slips & ~over]
+    # Several marks over the top, for work that peers put well below it, suit a larger scale.
+    if (marks[~slips] > top).sum() > 1 and np.median(usual) / top > share + _WIDE_GAP / 2:
+        return False
     suits_a_smaller_scale = _usual_best(usual) <= top * 2 / 3 + 1e-9 and np.median(usual) < 0.75 * share * top
     return not suits_a_smaller_scale or (may_be_penalties and count < _A_BATCH)
 
@@ -165,7 +168,7 @@ def _findings(
         telling, share = _evidence(list(used), np.array(list(used.values())), review_set)
         message = f"The instructor's marks were read as out of {scale.high:g}"
         action = "If that is wrong, say what they are out of."
-        if len(telling) and len(review_set.peer) and telling.mean() / scale.high < share - _WIDE_GAP:
+        if len(telling) and len(review_set.peer) and abs(telling.mean() / scale.high - share) > _WIDE_GAP:
             gap = f", so they average {telling.mean() / scale.high:.0%} where peers gave {share:.0%}."
             findings.append(
                 Finding(FAR, "action" if len(telling) >= _A_BATCH else "warning", message + gap, action)

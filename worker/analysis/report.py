@@ -32,7 +32,7 @@ from worker.analysis.goldin import analyse_goldin
 from worker.analysis.grades import ranking_grades_part, rating_grades_part
 from worker.analysis.grades.class_model import ClassModel
 from worker.analysis.grades.consensus import Consensus, find_consensus
-from worker.analysis.grades.marks import rating_grades
+from worker.analysis.grades.marks import Grades, rating_grades, without_marks_set_aside
 from worker.analysis.participation import participation_part, reviews_received
 from worker.analysis.parts import Columns, Json, ReportPart, blank, finding_json, merge
 from worker.analysis.rankings import analyse_rankings
@@ -76,15 +76,19 @@ def _by_ratings(review_set: ReviewSet, sampler: Sampler) -> ReportPart:
     posterior, fit = fit_ratings(review_set, sampler)
     sampler.progress(SUMMARISING)
     consensus = find_consensus(review_set, ClassModel.of(review_set, posterior))
-    common = _grades_reviewers_and_rubric(review_set, posterior, consensus)
+    grades = rating_grades(review_set, consensus)
+    common = _grades_reviewers_and_rubric(review_set, posterior, consensus, grades)
     people = centre_on_grades(review_set, posterior, consensus)
     return merge(fit, common, people, _rank_part(review_set, posterior.total))
 
 
 def _grades_reviewers_and_rubric(
-    review_set: ReviewSet, posterior: RatingPosterior, consensus: Consensus, slopes: Floats | None = None
+    review_set: ReviewSet,
+    posterior: RatingPosterior,
+    consensus: Consensus,
+    grades: Grades,
+    slopes: Floats | None = None,
 ) -> ReportPart:
-    grades = rating_grades(review_set, consensus)
     self_bias, self_bias_draws = self_bias_part(review_set, posterior)
     flags = [
         *rating_flags(review_set, consensus),
@@ -96,7 +100,7 @@ def _grades_reviewers_and_rubric(
         rating_grades_part(review_set, consensus, grades),
         reviewer_quality_part(review_set, consensus, grades),
         flags_part(review_set, flags),
-        rubric_part(review_set, posterior, slopes),
+        rubric_part(without_marks_set_aside(review_set, grades), posterior, slopes),
         fit_check_part(review_set, posterior),
     )
 
@@ -118,12 +122,13 @@ def _by_goldin(review_set: ReviewSet, sampler: Sampler) -> ReportPart:
     So reviewers, rubric and grades still come from the rating model.
     """
     posterior, rating_fit = fit_ratings(review_set, sampler)
-    goldin, proficiency = analyse_goldin(review_set, sampler)
-    sampler.progress(SUMMARISING)
     consensus = find_consensus(review_set, ClassModel.of(review_set, posterior))
+    grades = rating_grades(review_set, consensus)
+    goldin, proficiency = analyse_goldin(without_marks_set_aside(review_set, grades), sampler)
+    sampler.progress(SUMMARISING)
     slope = goldin.draws.get("slope")
     slopes = slope.values if slope and slope.dimensions else None
-    common = replace(_grades_reviewers_and_rubric(review_set, posterior, consensus, slopes), draws={})
+    common = replace(_grades_reviewers_and_rubric(review_set, posterior, consensus, grades, slopes), draws={})
     part = merge(common, goldin, _standing_part(review_set, proficiency, review_set.total_scale))
     # Where no score varies, the paper's models are not fitted at all.
     fit = part.sections.setdefault("fit", rating_fit.sections["fit"])

@@ -103,7 +103,8 @@ def _findings(review_set: ReviewSet, ratings: ModelledRatings, chosen: ModelResu
             Finding(
                 "slopes_unknown",
                 "warning",
-                "Your grades are all the same, so their slopes on the peers' ratings cannot be told.",
+                "Your grades are all the same or set aside, so their slopes on the peers' ratings "
+                "cannot be told.",
                 "Grade some stronger and some weaker submissions.",
             )
         )

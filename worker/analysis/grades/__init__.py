@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 from schemas.findings import Finding, count_of
+from schemas.options import RANKING_MODELS
 from schemas.report.grading import ClassArithmeticFields, GradingJson
 from schemas.review_set import Floats, ReviewSet
 from worker.analysis.estimates import DECIMALS
-from worker.analysis.grades.calibration import SAME_SCALE
+from worker.analysis.grades.calibration import NEAR_SHARE, SAME_SCALE
 from worker.analysis.grades.consensus import PULL, Consensus
 from worker.analysis.grades.explanation import explain
 from worker.analysis.grades.intervals import between, normal_estimates
-from worker.analysis.grades.marks import Grades, graded, ranking_view
+from worker.analysis.grades.marks import Grades, graded, ranking_view, zeros
 from worker.analysis.grades.reading import Reading, choose_readings, gradebook_error
 from worker.analysis.parts import ReportPart, blank
 
@@ -95,6 +96,7 @@ def _part(
     findings = [
         *_reading_findings(review_set, grades, readings, error, after),
         *_set_aside_findings(review_set, grades),
+        *_large_move_findings(review_set, grades),
         *_disagreement_findings(grades),
     ]
     return ReportPart(students=columns, sections={"grading": section}, findings=findings)
@@ -137,14 +139,37 @@ def _set_aside_findings(review_set: ReviewSet, grades: Grades) -> list[Finding]:
     if not (len(unasked) and grades.estimated.any()):
         return []
     marks, ids = count_of(len(unasked), "mark"), tuple(review_set.authors[author] for author in unasked)
-    if not grades.marks[unasked].any():
+    if zeros(grades.marks[unasked], grades.scale).all():
         message = f"The other grades are not calibrated to your {marks} of zero."
         return [
             Finding("marks_set_aside", "info", message, "A zero stands for its student alone.", students=ids)
         ]
     message = f"The other grades are not calibrated to {marks} far from what the peers suggest."
-    action = "Each stands for its student. Correct any that is a slip; if it is meant, make it an override."
+    action = (
+        "Each stands for its student, and widens the others' ranges. Correct a slip, and make a penalty an "
+        "override. If this is how you mark, mark a few more."
+    )
     return [Finding("marks_set_aside", "warning", message, action, students=ids)]
+
+
+def _large_move_findings(review_set: ReviewSet, grades: Grades) -> list[Finding]:
+    """A few penalties that agree cannot be told from strict marking, so the instructor must look."""
+    used, offset = np.flatnonzero(grades.calibration.trust), grades.calibration.offset
+    # Rankings give no level for the marks to be far from.
+    if (
+        not (0 < len(used) < _ENOUGH_TO_COMPARE and grades.estimated.any())
+        or review_set.model in RANKING_MODELS
+    ):
+        return []
+    if abs(np.median((grades.marks - grades.view.start)[used])) <= NEAR_SHARE * grades.scale.span:
+        return []
+    message = (
+        f"Your {count_of(len(used), 'mark')} moved the class {_points(abs(offset))} points "
+        f"{'above' if offset > 0 else 'below'} the peers' view, out of {grades.scale.high:g}."
+    )
+    action = "If they hold penalties or bonuses, make them overrides, so that they move nobody else."
+    ids = tuple(review_set.authors[author] for author in used)
+    return [Finding("marks_move_class", "action", message, action, students=ids)]
 
 
 def _disagreement_findings(grades: Grades) -> list[Finding]:

@@ -33,7 +33,9 @@ _LOG_SCATTER_GRID = np.linspace(-4, 2.5, 53)
 _LOG_SLOPES, _LOG_SCATTERS = map(np.ravel, np.meshgrid(np.linspace(-2.4, 2.4, 121), _LOG_SCATTER_GRID))
 _SLOPES, _SCATTERS = np.exp(_LOG_SLOPES), np.exp(_LOG_SCATTERS)
 
-_FAR_SHARE = 1 / 3  # of the scale
+_FEWEST_TO_AGREE = 3  # one or two marks far from the peers may well be penalties
+_FAR_DEVIATIONS = 6  # median absolute ones, among the marks' gaps: four standard deviations
+NEAR_SHARE, _FAR_SHARE = 1 / 5, 1 / 3  # of the scale: the least and the most that this distance can be
 _FAR_SDS = 2.0  # where peers are so noisy that this is more
 _FADING = 0.25  # of that distance, over which a mark's weight falls to nothing
 
@@ -60,18 +62,22 @@ def ordinary_marks(gaps: Floats, variance: Floats, span: float) -> Floats:
 
     Far marks are dropped and the rest judged again, so the result is as if those had never been given.
     """
-    trust, far = np.where(np.isnan(gaps), 0.0, 1.0), _far(variance, span)
+    trust = np.where(np.isnan(gaps), 0.0, 1.0)
     while len(kept := np.flatnonzero(trust)):
-        # The peers count as one more mark, and break a tie, so a lone penalty is never the usual gap.
-        usual = np.median(np.append(gaps[kept], np.zeros(1 + len(kept) % 2)))
-        trust[kept] = np.clip((1 - np.abs(gaps[kept] - usual) / far[kept]) / _FADING, 0, 1)
+        usual, reach = 0.0, 0.0
+        if len(kept) >= _FEWEST_TO_AGREE:
+            # The peers count as one more mark, and break a tie.
+            usual = np.median(np.append(gaps[kept], np.zeros(1 + len(kept) % 2)))
+            reach = _FAR_DEVIATIONS * np.median(np.abs(gaps[kept] - usual))
+        far = _far(variance[kept], np.clip(reach, NEAR_SHARE * span, _FAR_SHARE * span))
+        trust[kept] = np.clip((1 - np.abs(gaps[kept] - usual) / far) / _FADING, 0, 1)
         if trust[kept].all():
             break
     return trust
 
 
-def _far(variance: Floats, span: float) -> Floats:
-    return np.maximum(_FAR_SHARE * span, _FAR_SDS * np.sqrt(variance))
+def _far(variance: Floats, distance: float) -> Floats:
+    return np.maximum(distance, _FAR_SDS * np.sqrt(variance))
 
 
 def calibrate(
@@ -100,7 +106,7 @@ def calibrate(
     line = centre + offset + slope * (worth - centre)
 
     # A far mark may be a true one, so it widens the intervals, as one that is just far would.
-    far = _far(variance, scale.span)
+    far = _far(variance, _FAR_SHARE * scale.span)
     chances, offsets, precision = posterior(marks.clip(line - far, line + far), 1.0 - np.isnan(marks + worth))
     covariance = np.cov(offsets, _SLOPES, aweights=chances, ddof=0)
     covariance[0, 0] += chances @ (1 / precision)

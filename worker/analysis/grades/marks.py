@@ -1,6 +1,6 @@
 """Every student's grade, on the scale that the instructor uses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -113,10 +113,22 @@ def ranking_view(review_set: ReviewSet, draws: Floats) -> PeerView:
     return PeerView(scale, intercept + slope * worth, variance, OWN_SCALE)
 
 
+def zeros(marks: Floats, scale: Scale) -> Mask:
+    """On a scale of pass and fail, a zero is an ordinary mark."""
+    return (marks <= min(scale.low, 0)) & (scale.span > 1)
+
+
+def stands_alone(review_set: ReviewSet, scale: Scale) -> Mask:
+    """[author]: marks that say nothing of the work, whatever the peers gave."""
+    return np.isin(review_set.authors, review_set.overrides) | zeros(review_set.instructor_grades, scale)
+
+
+def without_marks_set_aside(review_set: ReviewSet, grades: Grades) -> ReviewSet:
+    """For whatever else sets the marks against the peers, which one zero or slip would swamp."""
+    return replace(review_set, instructor_grades=np.where(grades.set_aside, np.nan, grades.marks))
+
+
 def graded(review_set: ReviewSet, view: PeerView) -> Grades:
     marks, scale = review_set.instructor_grades, view.scale
-    stands_alone = np.isin(review_set.authors, review_set.overrides)
-    if scale.span > 1:  # on a scale of pass and fail, a zero is an ordinary mark
-        stands_alone |= marks <= min(scale.low, 0)
-    calibrating = np.where(stands_alone, np.nan, marks)
+    calibrating = np.where(stands_alone(review_set, scale), np.nan, marks)
     return Grades(view, marks, calibrate(view.start, view.variance, calibrating, scale, view.expectation))

@@ -77,6 +77,7 @@ def _doubtful(review_set: ReviewSet, consensus: Consensus, author: int) -> Readi
     totals = consensus.totals[review_set.peer.author == author]
     if np.ptp(totals) >= SHARP_GAP * review_set.total_scale.span:
         low, high = (f"{round(total, 2):g}" for total in (totals.min(), totals.max()))
-        return Reading(author, "disagreement", f"Its {len(totals)} reviewers gave from {low} to {high}.")
+        gave = f"Its {len(totals)} reviewers gave from {low} to {high}"
+        return Reading(author, "disagreement", f"{gave}, out of {review_set.total_scale.high:g}.")
     why = "It has only one review." if len(totals) == 1 else "Its reviews tell less than most do."
     return Reading(author, "uncertain", why)

@@ -25,8 +25,7 @@ def grade_weights_part(review_set: ReviewSet, weights: Floats) -> ReportPart:
 
 def grade_weight_draws(review_set: ReviewSet, posterior: RatingPosterior) -> Floats:
     reviewed = np.bincount(review_set.peer.author, minlength=len(review_set.authors)) > 0
-    overridden = np.isin(review_set.authors, review_set.overrides)
-    graded = reviewed & ~overridden & ~np.isnan(review_set.instructor_grades)
+    graded = reviewed & ~np.isnan(review_set.instructor_grades)
     fitted, grades = posterior.fitted, review_set.instructor_grades[graded]
     weights = np.full((min(len(posterior.criteria), MOST_DRAWS), len(fitted)), np.nan)
     if fitted.any() and len(grades) >= fitted.sum() + SPARE_GRADES and np.ptp(grades) > 0:

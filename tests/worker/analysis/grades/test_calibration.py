@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from schemas.review_set import Scale
-from worker.analysis.grades.calibration import OWN_SCALE, SAME_SCALE, calibrate
+from worker.analysis.grades.calibration import OWN_SCALE, SAME_SCALE, calibrate, ordinary_marks
 
 SCALE = Scale(0, 100)
 
@@ -35,6 +35,22 @@ def test_many_marks_overrule_the_prior(expectation, offset, slope, noise):
     result = calibrate(worth, np.full(400, 9.0), truth + rng.normal(0, noise, 400), SCALE, expectation)
     assert np.abs(result.mark - truth).mean() < 0.2 * noise
     assert np.sqrt(result.variance.mean()) == pytest.approx(noise, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("gaps", "trusted"),
+    [
+        ([-21], 0),
+        ([-36, -35], 0),
+        ([-12, -10], 2),
+        ([-36, -35, -30], 3),
+        ([-5, -2, -7, -4, 0, -6, -9, -3, -26], 8),
+        ([-5, 12, -17, -14, 8, -6, -19, 3, -26], 9),
+    ],
+)
+def test_a_mark_is_far_by_how_closely_the_other_marks_agree(gaps, trusted):
+    trust = ordinary_marks(np.array(gaps, float), np.full(len(gaps), 50.0), SCALE.span)
+    assert trust.tolist() == [1] * trusted + [0] * (len(gaps) - trusted)
 
 
 def test_without_marks_the_worth_stays_and_the_interval_allows_for_an_unknown_offset():

@@ -1,5 +1,6 @@
 """Whole reports of the made-up classes in tests/cases/grades."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 from schemas.reading.exports import read_export
+from tests.simulation.review_sets import rescored
 from tests.worker.analysis.grades.fitted import table
 from worker.analysis.report import analyse_with_draws
 
@@ -42,6 +44,33 @@ def test_full_marks_are_full_and_one_point_less_is_a_little_less(report):
 
 def test_a_higher_score_gives_a_higher_grade(report):
     assert grades(report("score-50"))["s01"] > grades(report("score-0"))["s01"]
+
+
+def test_one_more_point_never_lowers_the_grade_through_a_new_fit(sampler):
+    review_set = read_export((CASES / "score-50.csv").read_bytes()).review_sets[0]
+    peer, before = review_set.peer, grades(analysed("score-50", sampler)[0])
+    for review in np.flatnonzero(peer.scores[:, 0] < 100)[::30]:
+        raised = rescored(review_set, np.arange(len(peer)) == review, peer.scores + 1)
+        author = review_set.authors[peer.author[review]]
+        assert grades(analyse_with_draws(raised, sampler)[0])[author] >= before[author]
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [("two-sets-of-weights", "ratings"), ("two-sets-of-weights", "goldin-5.1b"), ("ranking-overrater", None)],
+)
+def test_marks_set_aside_change_nothing_that_is_said_of_the_rubric_or_the_ranking(sampler, name, model):
+    review_set = read_export((CASES / f"{name}.csv").read_bytes()).review_sets[0]
+    fair = review_set.instructor_grades.copy() if model else np.linspace(60, 80, len(review_set.authors))
+    fair[:3] = np.nan
+    odd = np.r_[0, 99, 6 if model else 0, fair[3:]]
+    review_set = replace(review_set, model=model or review_set.model, overrides=review_set.authors[1:2])
+    before, after = (
+        analyse_with_draws(replace(review_set, instructor_grades=marks), sampler)[0] for marks in (fair, odd)
+    )
+    assert len(after["grading"]["marks_set_aside"]) == 3
+    for section in ("criteria", "goldin", "ranking"):
+        assert after[section] == before[section]
 
 
 def test_three_passes_are_a_pass(report):

@@ -67,6 +67,14 @@ def test_marks_that_oppose_the_peers_are_reported_and_do_not_reverse_the_order(h
     assert np.corrcoef(table(part.students["grade"])[0, 30:], honest.consensus.worth[30:])[0, 1] > 0.99
 
 
+@pytest.mark.parametrize(("count", "finding"), [(2, "marks_set_aside"), (3, "marks_move_class"), (10, None)])
+def test_a_few_marks_far_below_the_peers_never_move_the_class_unnoticed(honest, count, finding):
+    part = honest.grades(np.where(np.arange(200) < count, honest.consensus.worth - 11, np.nan))
+    named = {each.code: each.students for each in part.findings if each.code.startswith("marks_")}
+    assert named == ({finding: honest.review_set.authors[:count]} if finding else {})
+    assert part.sections["grading"]["calibrated"] == (count > 2)
+
+
 def test_a_student_nobody_reviewed_has_only_the_instructors_grade(honest):
     review_set = without(honest.review_set, honest.review_set.peer.author < 2)
     unreviewed = replace(honest, review_set=review_set, consensus=consensus_of(review_set, honest.posterior))
@@ -191,6 +199,7 @@ class TestReadingList:
         first, *rest = part.sections["grading"]["read_first"]
         assert (first["student"], first["reason"]) == (review_set.authors[best], "disagreement")
         assert first["message"].startswith("Its 4 reviewers gave from 5 to ")
+        assert first["message"].endswith(", out of 35.")
         assert [each["reason"] for each in rest].count("calibration") == 3
         assert part.findings[0].students == tuple(self.listed(part))
 

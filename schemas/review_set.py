@@ -124,6 +124,7 @@ class ReviewSet:
     instructor_grades: Floats  # [author]; NaN where ungraded
     instructor_scale: Scale | None  # None when the instructor grades on the rubric's total
     reviews_assigned: Indexes  # [reviewer], peer reviews done or left blank
+    reviews_excluded: dict[str, int] = field(default_factory=dict)  # by reviewer: done, and taken out since
     roster: tuple[Person, ...] = ()
     findings: tuple[Finding, ...] = ()  # from reading
     account: dict[str, Any] = field(default_factory=dict)  # how the export was understood

@@ -1,5 +1,6 @@
 """Taking reviews or a whole student out of a review set, and making two ids one."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any, TypeVar
@@ -32,16 +33,20 @@ def _take_places(rankings: Rankings, kept: Mask) -> Rankings:
 
 
 def keep_only(review_set: ReviewSet, peer: Mask, own: Mask, places: Mask) -> ReviewSet:
-    """What is taken out no longer counts as assigned either, so it costs its reviewer nothing."""
+    """What is taken out is counted apart, so that it costs its reviewer nothing."""
     reviews, rankings = _take(review_set.peer, peer), _take_places(review_set.rankings, places)
     size = len(review_set.reviewers)
     lost = reviews_done(review_set.peer, review_set.rankings, size) - reviews_done(reviews, rankings, size)
+    excluded = Counter(review_set.reviews_excluded) + Counter(
+        dict(zip(review_set.reviewers, lost.tolist(), strict=True))
+    )
     return replace(
         review_set,
         peer=reviews,
         own=_take(review_set.own, own),
         rankings=rankings,
         reviews_assigned=review_set.reviews_assigned - lost,
+        reviews_excluded=dict(excluded),
     )
 
 
@@ -83,6 +88,7 @@ def without_student(review_set: ReviewSet, student_id: str) -> ReviewSet:
         ),
         instructor_grades=left.instructor_grades[authors],
         reviews_assigned=left.reviews_assigned[reviewers],
+        reviews_excluded=of_others(left.reviews_excluded),
         roster=tuple(person for person in left.roster if person.id != student_id),
         findings=tuple(
             replace(finding, students=others(finding.students), reviewers=others(finding.reviewers))
@@ -163,6 +169,9 @@ def with_ids_joined(review_set: ReviewSet, joins: Mapping[str, str]) -> ReviewSe
         instructor_grades=np.array([grades.get(id_, np.nan) for id_ in authors]),
         reviews_assigned=np.bincount(new_reviewer[:-1], blanks).astype(np.intp)
         + reviews_done(peer, rankings, len(reviewers)),
+        reviews_excluded=dict(
+            Counter(joins.get(id_, id_) for id_ in Counter(review_set.reviews_excluded).elements())
+        ),
         roster=tuple(
             replace(person, id=id_)
             for id_, person in sorted(by_id({p.id: p for p in review_set.roster}).items())

@@ -77,6 +77,9 @@ class ReviewerJson(ReviewerQualityFields, RankerFields):
     name: Annotated[str | None, "From the roster."]
     reviews_done: Annotated[int, "Peer reviews or rankings given."]
     reviews_assigned: Annotated[int, "Those, and the ones left blank."]
+    reviews_excluded: Annotated[
+        int | None, "Further ones that they gave, since excluded or erased with their author."
+    ]
     leniency: Annotated[
         Estimate | None, "Points of the total above an average reviewer; positive is generous."
     ]

@@ -9,7 +9,7 @@ from math import hypot
 from statistics import fmean, median_low
 from typing import Any, NamedTuple, cast
 
-from schemas.report.document import MemberJson, Report, StudentJson
+from schemas.report.document import MemberJson, Report, ReviewerJson, StudentJson
 from schemas.report.estimate import Estimate
 from schemas.report.gradebook import GradebookJson, GradeWeightsJson
 from schemas.review_set import GradeWeights
@@ -68,7 +68,7 @@ class ClassReviewing:
         reviewers = report["reviewers"]
         self._reviewers = {reviewer["id"]: reviewer for reviewer in reviewers}
         graded = {person["id"] for each in report["students"] for person in each["members"] or [each]}
-        counts = [each["reviews_done"] for each in reviewers if each["reviews_done"] and each["id"] in graded]
+        counts = [done for each in reviewers if (done := _review_counts(each)[0]) and each["id"] in graded]
         self._usual_count = median_low(counts) if counts else 0
         self._lists_assigned = report["input"]["format"] in _FORMATS_THAT_LIST_ASSIGNED_REVIEWS or any(
             reviewer["reviews_done"] < reviewer["reviews_assigned"] for reviewer in reviewers
@@ -86,7 +86,7 @@ class ClassReviewing:
         if not self._usual_count:
             return None
         reviewer = self._reviewers.get(person_id)
-        done, assigned = (reviewer["reviews_done"], reviewer["reviews_assigned"]) if reviewer else (0, 0)
+        done, assigned = _review_counts(reviewer) if reviewer else (0, 0)
         usual = self._teammates.get(person_id) or self._usual_count
         expected = assigned if self._lists_assigned and assigned else max(usual, done)
         if not (reviewer and done):
@@ -96,6 +96,12 @@ class ClassReviewing:
             rating = self._usual_helpfulness if reviewer["helpfulness"] is None else reviewer["helpfulness"]
             helpfulness = min(max(rating / self._full_helpfulness, 0.0), 1.0)
         return Reviewing(done, expected, reviewer["review_quality"] or self._usual_quality, helpfulness)
+
+
+def _review_counts(reviewer: ReviewerJson) -> tuple[int, int]:
+    """Those done and those assigned. A review that was excluded was still done."""
+    excluded = reviewer.get("reviews_excluded") or 0
+    return reviewer["reviews_done"] + excluded, reviewer["reviews_assigned"] + excluded
 
 
 def _teammate_counts(report: Report) -> dict[str, int]:

@@ -99,6 +99,7 @@ def participation_part(review_set: ReviewSet) -> ReportPart:
             "name": [people[each].name if each in people else None for each in review_set.reviewers],
             "reviews_done": done.tolist(),
             "reviews_assigned": np.maximum(done, review_set.reviews_assigned).tolist(),
+            "reviews_excluded": [review_set.reviews_excluded.get(each, 0) for each in review_set.reviewers],
         },
         findings=[*_status_findings(review_set, statuses), *_separate_groups(review_set)],
     )

@@ -197,3 +197,15 @@ def test_a_stranger_has_no_page(rating_report):
     assert find_student(rating_report, "nobody") is None
     with pytest.raises(KeyError):
         render_student_page(rating_report, "nobody")
+
+
+def test_excluded_reviews_count_as_given_but_hide_no_authors_rating(rating_report):
+    report = copy.deepcopy(rating_report)
+
+    def page(**fields):
+        entry(report, "reviewers", "s20").update(fields)
+        return text_of(render_student_page(report, "s20"))
+
+    assert page(reviews_done=3, reviews_assigned=3, reviews_excluded=1, helpfulness=1) != page(helpfulness=5)
+    assert page(reviews_done=1, reviews_assigned=1, reviews_excluded=3, helpfulness=1) == page(helpfulness=5)
+    assert "You gave 4 reviews" in page()

@@ -2,8 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from schemas.corrections import Corrections, ExcludedReview, apply_corrections, without_student
+from schemas.options import load_options
+from schemas.reading.exports import read_rows
+from schemas.review_set_codec import dump_review_set, load_review_set
 from tests.simulation.term import around, report, student
 from worker.analysis.final_grades import with_final_grades
+from worker.analysis.participation import participation_part
 
 WEIGHTS = {"work": 60, "reviewing": 30, "completion": 10}
 
@@ -65,3 +70,26 @@ def test_one_more_review_never_lowers_a_final_grade_or_takes_it_off_the_scale(do
         [reviewer("ann", done, quality=quality), reviewer("bo", done + 1, quality=quality)], weights
     )
     assert 0 <= found["ann"] < found["bo"] <= 10
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda class_: apply_corrections(class_, Corrections(excluded_reviews=(ExcludedReview("s1", "s0"),))),
+        lambda class_: apply_corrections(class_, Corrections(excluded_reviews=(ExcludedReview(None, "s0"),))),
+        lambda class_: load_review_set(dump_review_set(without_student(class_, "s1"))),
+    ],
+)
+@pytest.mark.parametrize("lists_blanks", [False, True])
+def test_a_review_that_was_excluded_or_erased_still_counts_as_done(edit, lists_blanks):
+    rows = [
+        {"author": f"s{(n + step) % 8}", "reviewer": f"s{n}", "score": (n + step) % 5 + 1}
+        for n in range(8)
+        for step in (1, 2, 3, 4)
+    ]
+    rows = [*rows[:-1], rows[-1] | {"score": None}] if lists_blanks else rows[:-1]
+    edited = edit(read_rows(rows, load_options({})).review_sets[0])
+    columns = participation_part(edited).reviewers
+    reviewers = [dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True)]
+    found = finals(reviewers, {"completion": 1}, [student(each, 8) for each in edited.authors])
+    assert found == dict.fromkeys(edited.authors, 10) | {"s7": 7.5}

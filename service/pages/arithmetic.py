@@ -8,7 +8,7 @@ from schemas.report.gradebook import HIGHEST_FACTOR, LOWEST_FACTOR
 from service.pages import wording
 from service.pages.columns import Column, filled, values_of
 from service.pages.gradebook import GRADE_DECIMALS, gradebook_maximum, in_gradebook_points
-from service.pages.overview import scale_decimals, scale_text
+from service.pages.overview import peers_maximum, scale_decimals, scale_text
 from service.pages.people import Entry
 from worker.analysis.final_grades import WORK_ALONE, ClassReviewing, grade_parts, grade_range
 
@@ -71,7 +71,7 @@ def steps_without_reviews(report: Report, students: Sequence[Entry]) -> list[Col
         shown = (bool(round(change, decimals)) for change in changes)
         return [start, *(total if shows else None for total, shows in zip(totals, shown, strict=True))]
 
-    titles = ("Plain mean of the peers' totals", *_CHANGES.values())
+    titles = (f"Plain mean of the peers' totals{peers_maximum(report)}", *_CHANGES.values())
     lines = zip(titles, zip(*map(running_totals, students), strict=True), strict=False)
     steps = [Column(title, values, decimals=decimals) for title, values in lines]
     return filled(*steps, *_last_steps(report, students))

@@ -34,6 +34,14 @@ def scale_decimals(scale: Entry | None) -> int:
     return wording.decimals_for(scale["high"] - scale["low"]) if scale else 1
 
 
+def peers_maximum(report: Report) -> str:
+    """For the end of a title, where the peers' totals stand beside grades with another maximum."""
+    total, grading = report["total_scale"], report["grading"]
+    if not (total and grading) or total["high"] == grading["high"]:
+        return ""
+    return f", out of {wording.plain(total['high'])}"
+
+
 def scale_text(scale: Entry | None) -> str:
     if scale is None:
         return ""

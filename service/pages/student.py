@@ -197,7 +197,9 @@ class StudentPages:
             "quality": judged.get("review_quality"),
             "class_quality": self._class_quality,
             "leniency": judged.get("leniency"),
-            "helpfulness": judged.get("helpfulness") if judged.get("reviews_done", 0) >= FEWEST_POOLED else None,
+            "helpfulness": judged.get("helpfulness")
+            if judged.get("reviews_done", 0) >= FEWEST_POOLED
+            else None,
             "self_bias": judged.get("self_bias"),
         }
 

@@ -8,7 +8,14 @@ from service.pages.arithmetic import final_grades, final_steps, has_own_final_gr
 from service.pages.columns import Cell, Column, filled, values_of, written
 from service.pages.gradebook import gradebook_maximum
 from service.pages.listing import Listing, Part, Tag
-from service.pages.overview import is_ranking, point_decimals, readings, scale_decimals, scale_text
+from service.pages.overview import (
+    is_ranking,
+    peers_maximum,
+    point_decimals,
+    readings,
+    scale_decimals,
+    scale_text,
+)
 from service.pages.people import Directory, Entry, name_of, search_terms, web_address
 from service.pages.plots import interval_plot
 from service.pages.review_tables import received_parts
@@ -69,7 +76,7 @@ def student_columns(report: Report, students: Sequence[Entry]) -> list[Column]:
             plot=interval_plot(proficiency, [0.0] * len(students)) if ranked else None,
         ),
         Column(
-            "Peers' mean place" if ranked else "Peer mean",
+            "Peers' mean place" if ranked else f"Peer mean{peers_maximum(report)}",
             values_of(students, "peer_mean"),
             "The plain average of the peers' ranks; 1 is best."
             if ranked

@@ -209,3 +209,10 @@ def test_excluded_reviews_count_as_given_but_hide_no_authors_rating(rating_repor
     assert page(reviews_done=3, reviews_assigned=3, reviews_excluded=1, helpfulness=1) != page(helpfulness=5)
     assert page(reviews_done=1, reviews_assigned=1, reviews_excluded=3, helpfulness=1) == page(helpfulness=5)
     assert "You gave 4 reviews" in page()
+
+
+@pytest.mark.parametrize(("high", "ending"), [(21, " "), (100, ", out of 21 ")])
+def test_the_peers_mean_names_its_maximum_beside_a_grade_with_another(rating_report, high, ending):
+    report = rating_report | {"grading": rating_report["grading"] | {"high": high}}
+    unmarked = next(each["id"] for each in report["students"] if each["grade_source"] == "calibrated")
+    assert f"peers' totals{ending}" in text_of(render_student_page(report, unmarked, show_grade=True))

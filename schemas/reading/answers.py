@@ -151,6 +151,13 @@ def _without_odd(
     is_worded = (
         by_students & (odd > (read / 50 if name == "rank" else np.maximum(read.sum() > 3, read / 10)))[part]
     )
+    times = np.bincount(index[is_unknown], minlength=len(texts))
+    is_level = np.array(
+        [folded(text) in SCALE_WORDS or bool(_LETTER.fullmatch(folded(text))) for text in texts]
+    )
+    if name == "score":
+        # The rarest level is often the lowest, so that leaving it out would raise those grades.
+        is_worded |= by_students & (is_level & ((times > 2) | bool(worths)))[index]
     if is_worded.any() and name in ("score", "rank"):
         unknown = _words(texts, index[is_worded])
         entry = int(is_worded.argmax())
@@ -165,14 +172,7 @@ def _without_odd(
         raise UnfittableError(
             problem, fix=fix, code=error.code, row=error.row, column=error.column, question=question
         )
-    times = np.bincount(index[is_unknown], minlength=len(texts))
-    is_level = np.array(
-        [
-            count > 2 or folded(text) in SCALE_WORDS or bool(_LETTER.fullmatch(folded(text)))
-            for text, count in zip(texts, times, strict=True)
-        ]
-    )
-    levels = _words(texts, index[is_unknown & (is_level[index] | (part % 2 == 1))])
+    levels = _words(texts, index[is_unknown & ((is_level | (times > 2))[index] | (part % 2 == 1))])
     if name == "score" and 0 < len(levels) <= _MOST_WORDS and max(map(len, levels)) < 30:
         question = _what_words_are_worth(levels, worths, "answers" if by_students.any() else "marks")
         table = table.with_context(questions=(*table.context.questions, question))

@@ -10,7 +10,10 @@ NESTED = "{...}"  # stands for a JSON list or object where one value belongs
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
 _ODD_SPACE = re.compile(r"[^\S \n]")
 _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
-MISSING = {"", "-", "--", "n/a", "na", "#n/a", "null", "none", "no response", "not submitted", "not sure"}
+MISSING = {
+    *("", "-", "--", "n/a", "na", "#n/a", "null", "none", "no response", "not submitted", "not sure"),
+    *(".", "#null!"),  # as SPSS, SAS and Stata write a blank
+}
 _NOT_APPLICABLE = re.compile(r"not (applicable|observed)|n/a\W\D*")
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
 # A spreadsheet turns 3/4 into 3-Apr, which must not pass for a labelled 3.

@@ -115,7 +115,10 @@ def _noting_unused_options(reading: RecognisedExport) -> Table:
     unused = {
         "The choice of columns": options.columns and not is_told,
         "The choice of scores or ranks": options.values and not takes_values,
-        "What the worded answers are worth": options.score_words and answers.isdisjoint(options.score_words),
+        "What the worded answers are worth": options.score_words
+        and answers.isdisjoint(options.score_words)
+        and "winner" not in table.headers,
+        "The character set": options.encoding != Options().encoding and not reading.takes_encoding,
         "The choice of format": options.format not in (None, reading.format) and not is_told,
     }
     return table.noting(

@@ -1,8 +1,9 @@
 """Which reader an export needs: the one that `format` names, or the one that recognises its content."""
 
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from schemas.errors import InputError
@@ -35,6 +36,7 @@ class RecognisedExport:
     format: str
     table: Table
     options: Options
+    takes_encoding: bool = False  # it is a text file with no byte order mark
 
 
 def read_content(
@@ -46,7 +48,8 @@ def read_content(
     # A JSON body is UTF-8 whatever the character set of the file that it carries.
     if not _JSON_START.match(content):
         text = decode(content, options.encoding)
-        return _read_grid(parse_csv(text, expertiza.separator(text)), options)
+        reading = _read_grid(parse_csv(text, expertiza.separator(text)), options)
+        return replace(reading, takes_encoding=not content.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)))
     body = json_body.unwrap(parse_json(decode(content)))
     for name, reader in (("canvas", canvas), ("moodle", moodle_replies)):
         if reader.recognises(body):

@@ -27,8 +27,8 @@ from schemas.review_set import Indexes
 
 _ROLES = {
     "": UNSTATED,
-    **dict.fromkeys(("peer", "student", "review"), PEER),
-    **dict.fromkeys(("self", "own"), SELF),
+    **dict.fromkeys(("peer", "student", "review", "pa"), PEER),
+    **dict.fromkeys(("self", "own", "sa"), SELF),
     **dict.fromkeys(STAFF_WORDS, INSTRUCTOR),
     **dict.fromkeys(("calibration", "training", "example"), CALIBRATION),
 }

@@ -12,6 +12,22 @@ _FIRM_TOPS = (5, 7, 10, 20, 100)
 _ENOUGH_FOR_A_TOP = 12
 _ENOUGH_TO_DOUBT = 6  # fewer scores cannot show that one of them is a slip
 _CODE_RATIO = 5  # this far above the rest, an agreed score is a code such as 99 for absent
+_MISSING_CODES = (-9999, -999, -99, -98, -88, -77, -9, 9, 77, 88, 98, 99, 999, 9999)
+
+
+def are_missing_codes(scores: Floats) -> Mask:
+    """[score]: a survey's code for no answer, such as 99 or -99 among scores of 1 to 5, however common."""
+    is_code = np.isin(scores, _MISSING_CODES)
+    if not is_code.any():
+        return is_code
+    rest = scores[~is_code & ~np.isnan(scores)]
+    if len(rest) < _ENOUGH_TO_DOUBT:
+        return np.zeros(len(scores), bool)
+    is_far: Mask = np.abs(scores) > np.where(scores > 0, max(rest.max(), 1), -rest.min()) * _CODE_RATIO
+    # One 9 may be a fine work's score out of 10, but not many with no 6, 7 or 8 below them.
+    if rest.max() <= 5 and (scores == 9).sum() > 2 and len(rest) > 30 and np.isin((2, 3, 4), rest).all():
+        is_far |= scores == 9
+    return is_code & is_far
 
 
 def plausible(scores: Floats, known_top: float, agreed: Floats) -> Mask:
@@ -19,7 +35,7 @@ def plausible(scores: Floats, known_top: float, agreed: Floats) -> Mask:
 
     `agreed` are scores that most of some work's reviewers reached, which are therefore no slips.
     """
-    kept: Mask = np.abs(scores) <= limits.MAX_SCORE
+    kept: Mask = (np.abs(scores) <= limits.MAX_SCORE) & ~are_missing_codes(scores)
     if kept.sum() < _ENOUGH_TO_DOUBT:
         return kept
     rare = max(1, len(scores) // 20)
@@ -40,7 +56,7 @@ def plausible(scores: Floats, known_top: float, agreed: Floats) -> Mask:
             top = value
             break
     kept &= scores <= top
-    if (scores < 0).sum() <= rare:
+    if (scores[kept] < 0).sum() <= rare:
         kept &= scores >= (0 if top > 3 else -top)
     return kept
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from schemas.option_fields import RubricEntry
+from schemas.reading.building.scales import are_missing_codes
 from schemas.reading.cells import (
     MISSING,
     declines,
@@ -152,7 +153,7 @@ class Column:
 
     @cached_property
     def numbers(self) -> Floats:
-        """[row]: NaN for blanks and for text."""
+        """[row]: NaN for blanks, for text and for codes such as -99."""
         if self.kind != "number":
             return np.full(len(self.codes), np.nan)
         texts, inverse = self._distinct
@@ -161,7 +162,7 @@ class Column:
             worths.get(folded(text), parse_answer(text)) if worths else parse_answer(text) for text in texts
         ]
         numbers: Floats = np.array(parsed, float).clip(-1e9, 1e9)[inverse]
-        return numbers
+        return np.where(are_missing_codes(numbers), np.nan, numbers)
 
     @property
     def is_yes_or_no(self) -> bool:
@@ -199,7 +200,7 @@ class Column:
 
     @cached_property
     def is_named_as_no_rating(self) -> bool:
-        return self.header in ("", "#") or bool(NOT_A_RATING.search(self.hint.text))
+        return not self.hint.text or bool(NOT_A_RATING.search(self.hint.text))
 
     @property
     def party(self) -> str | None:

@@ -8,19 +8,20 @@ from dataclasses import dataclass
 from schemas.reading.cells import spelling_key, words
 from schemas.reading.columns.column import Column
 from schemas.reading.columns.hints import plain
-from schemas.reading.columns.vocabulary import ABOUT_QUALITY, PARTIES, SELF, STAFF
+from schemas.reading.columns.vocabulary import ABOUT_QUALITY, PARTIES, SCORE, SELF, STAFF, unaccented
 
 _NOUNS = {party: re.compile(nouns) for party, nouns in PARTIES.items()} | {
     "reviewer": re.compile(f"{PARTIES['reviewer']}|[rj]"),
-    "peer": re.compile(
-        f"{PARTIES['peer']}|(peer )?(review|evaluation|assessment)|peer (score|grade|mark|rating)"
-    ),
+    "peer": re.compile(f"{PARTIES['peer']}|pa|(peer )?(review|evaluation|assessment)|peer ({SCORE}|note)"),
     "staff": re.compile(STAFF),
     "person": re.compile(f"{PARTIES['person']}|[vxs]"),
 }
 _NUMBERED = re.compile(
-    r"(?<![^\W\d_])(?=(?P<label>(?P<noun>(?:[Pp]eer[ _]?)?[^\W\d_]+?)"
+    r"(?<![^\W\d_])(?=(?P<label>(?P<noun>(?:[Pp]eer[ _-]?)?[^\W\d_]+?)"
     r"(?:[ _.:#-]{0,3}(?P<index>\d{1,6})(?!\d)|(?:[ _.]|(?<=[a-z]))[A-Z](?![a-z])|[_.][a-z](?![a-z]))))"
+)
+_ORDINAL = re.compile(
+    r"(?i)\b(?P<label>(?:\d(?:st|nd|rd|th)|first|second|third|fourth)[ _](?P<noun>[^\W\d_]+))"
 )
 _UNSPACED_GROUP = re.compile("第?[0-9一二三四五六七八九十]{1,3}[组組班조]")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
@@ -36,6 +37,8 @@ _SPLITS = [
     )
 ]
 _LONGEST_NAME = 6  # words
+OWN = rf"{SELF}|^sa$"  # beside PA and TA, as studies shorten peer, self and teacher assessment
+_SAYS_NO_MORE = re.compile(rf"({SCORE}|note|assessment|evaluation|review)?")
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ def numbered(columns: list[Column]) -> tuple[str | None, list[Labelled]]:
         if group := _UNSPACED_GROUP.search(column.header[:300]):
             found.setdefault("group", []).append(Labelled.at(column, *group.span()))
             continue
-        for match in _NUMBERED.finditer(column.header[:300]):
+        for match in (*_NUMBERED.finditer(column.header[:300]), *_ORDINAL.finditer(column.header[:300])):
             if noun_of(noun := plain(match["noun"])) not in (None, "item"):
                 found.setdefault(noun, []).append(Labelled.at(column, *match.span("label")))
                 break
@@ -151,8 +154,12 @@ def beside(columns: list[Column], found: list[Labelled]) -> list[Labelled]:
     taken, rests = {each.column for each in found}, {words(each.rest) for each in found}
     others = []
     for column in (column for column in columns if column not in taken):
-        if match := re.search(rf"(?i)(?:{SELF}|{STAFF})(?: ?\d+)?", column.header[:300].replace("_", " ")):
+        header = unaccented(column.header[:300]).replace("_", " ")
+        if match := re.search(rf"(?i)(?:{OWN}|{STAFF})(?: ?\d+)?", header):
             each = Labelled.at(column, *match.span())
-            if words(each.rest) in rests or (column.hint.role == "self_rating" and len(rests) == 1):
+            is_alone = column.hint.role == "self_rating" or (
+                not column.hint.role and _SAYS_NO_MORE.fullmatch(plain(each.rest))
+            )
+            if words(each.rest) in rests or (is_alone and len(rests) == 1):
                 others.append(Labelled(column, each.label, each.rest if len(rests) > 1 else found[0].rest))
     return others

@@ -23,16 +23,16 @@ def find_header(grid: Grid, options: Options) -> tuple[Header, list[str]]:
         return Header(
             grid.top[place][0] - 1, [unheaded(n + 1) for n in range(max(map(len, rows)))], {}
         ), codes
-    if place + 1 < len(rows) and _is_reworded(cells, rows[place + 1]):
+    if place + 1 < len(rows) and (_is_reworded(cells, rows[place + 1]) or _spans(cells, rows[place + 1])):
         place += 1
-    if place and _is_reworded(rows[place - 1], rows[place]):
+    if place and _is_reworded(rows[place - 1], rows[place]) and not _spans(rows[place - 1], rows[place]):
         codes = rows[place - 1]
         cells = _survey_header(codes, rows[place])
         place += any(
             cell.startswith(('{"ImportId"', "{'ImportId'")) for row in rows[place + 1 :][:1] for cell in row
         )
     elif place and grid.top[place - 1][0] + 1 == grid.top[place][0]:
-        cells = _under_spans(rows[place - 1], cells)
+        cells = _under_spans(rows[place - 1], rows[place])
     below = rows[place + 1 :]
     if (
         cells[0]
@@ -107,6 +107,13 @@ def _is_reworded(codes: list[str], texts: list[str]) -> bool:
     return 2 <= alike < len(pairs) and not _has_values(texts) and not _has_values(codes)
 
 
+def _spans(above: list[str], cells: list[str]) -> bool:
+    """'Writer, Criteria, (blank)' above '(blank), Content, Style', as merged cells are saved."""
+    pairs = list(zip_longest(above, cells, fillvalue=""))
+    starts_alike = bool(above[0]) and cells[0] in ("", above[0])
+    return starts_alike and any(cell and not span for span, cell in pairs) and not _has_values(cells)
+
+
 def _survey_header(codes: list[str], texts: list[str]) -> list[str]:
     """The questions' texts, with their codes where several are alike. The recipient is the respondent."""
     cells = [re.sub(r"^Recipient", "Your", text).removesuffix(" - Selected Choice") for text in texts]
@@ -119,9 +126,9 @@ def _survey_header(codes: list[str], texts: list[str]) -> list[str]:
 def _under_spans(above: list[str], cells: list[str]) -> list[str]:
     """'Ann' above 'Effort, Skill', then 'Bo' above the same, gives 'Ann - Effort' and so on."""
     named = list(filter(None, cells))
-    if len(set(named)) == len(named) or len(set(filter(None, above))) < 2:
+    if (len(set(named)) == len(named) and not _spans(above, cells)) or len(set(filter(None, above))) < 2:
         return cells
-    above = [*above, *[""] * len(cells)]
+    above, cells = [*above, *[""] * len(cells)], [*cells, *[""] * (len(above) - len(cells))]
     spans: Iterable[str] = accumulate(above, lambda last, span: span or last)
     return [
         f"{span} - {cell}" if span and named.count(cell) > 1 else cell or own

@@ -32,7 +32,7 @@ _WHOM = re.compile(
     rf"|\b(being|you are|you re|you have|you will|you will be|to be|to|i am|under) {_JUDGE}(e|ed|ing)?\b"
     rf"|\b{_JUDGE}ed\b|\bpresenting\b|^to{_SOMEONE}$|^(feedback|review|evaluation|rating) (for|of|to)$"
     r"|\b(a|que|quien|quem|esta|estas) (evaluar|avaliar|evaluas|evaluando|avaliando|evaluer)\b|\bevaluez\b"
-    r"|\b(wen|welche\w*) .*\bbewert|\bzu bewertende|\bwie beoordeel|\bda valutare"
+    r"|\b(wen|welche\w*) .*\bbewert|\bzu bewertende|\bwie beoordeel|\bda valutare|\b(чью|кого) .*оцени"
 )
 _ASKS_FOR_A_RATING = re.compile(
     r"\b(how|scale|overall|did(?! you)|does|was|were)\b|^(please )?(rate|score|grade)\b"
@@ -92,7 +92,7 @@ def _party(text: str, key: str | None) -> tuple[str | None, bool]:
     if _BY_WHOM.search(text) and (key or not re.search(SCORE, text)):
         return "reviewer", True
     is_whom = _WHOM.search(text) and not _ASKS_FOR_A_RATING.search(text) and not re.search(SCORE, text)
-    if is_whom and (nouns or key or re.search(r"^(wh|to$|a qui|que|wen|wie)|(ed|for|of|to)$", text)):
+    if is_whom and (nouns or key or re.search(r"^(wh|to$|a qui|que|wen|wie|чью|кого)|(ed|for|of|to)$", text)):
         return ("reviewer" if nouns == ["reviewer"] else "author"), True
     sure = [name for name in nouns if name in ("author", "reviewer")]
     is_short = sure and text.count(" ") < 3 and not vocabulary.NOT_A_RATING.search(text)

@@ -1,14 +1,19 @@
 """Pairwise comparisons, unfolded to rankings of two."""
 
+import re
 from itertools import combinations
 
 import numpy as np
 
+from schemas.errors import InputError
+from schemas.questions import Choice, Question
+from schemas.reading.cells import quoted
 from schemas.reading.columns.column import Column
 from schemas.reading.columns.sheet import Sheet
 
 _MOST_COLUMNS = 20
-_VERDICTS = ("choice", "decision", "result", "preference", "outcome")
+_VERDICT = re.compile(r"choice|decision|result|preference|outcome|response|.* (wins?|won|chosen|preferred)")
+_SIDE = re.compile(r"\b([12ab]|left|right|first|second)\b")
 
 
 def unfold(sheet: Sheet) -> bool:
@@ -22,7 +27,7 @@ def unfold(sheet: Sheet) -> bool:
         winner.tell("winner")
         loser.tell("loser")
         used = [winner, loser]
-    elif (verdict := winner or next((c for c in sheet.free if c.hint.text in _VERDICTS), None)) and (
+    elif (verdict := winner or next((c for c in sheet.free if _VERDICT.fullmatch(c.hint.text)), None)) and (
         found := _chosen_from_two(sheet, verdict)
     ):
         winner, loser, used = found
@@ -43,7 +48,7 @@ def unfold(sheet: Sheet) -> bool:
 
 
 def _chosen_from_two(sheet: Sheet, verdict: Column) -> tuple[Column, Column, list[Column]] | None:
-    """'Left, Right, Winner', where the last repeats one of the two, or says 'left' or 'right'."""
+    """'Left, Right, Winner', where the last repeats one of the two, or says 'left' or 'right', or 1 or 2."""
     shown = [c for c in sheet.told("authors") or sheet.free if c is not verdict and c.size > 2][
         :_MOST_COLUMNS
     ]
@@ -55,6 +60,9 @@ def _chosen_from_two(sheet: Sheet, verdict: Column) -> tuple[Column, Column, lis
             won.append(
                 np.isin(verdict.codes, said) if verdict.size <= 3 and said else verdict.codes == column.codes
             )
+        if verdict.kind == "number" and verdict.size <= 3 and _are_two_sides(left, right):
+            _ask_what_zero_means(verdict, left, right)
+            won = [verdict.numbers == 1, verdict.numbers == 2]
         is_either = won[0].any() and won[1].any() and (won[0] ^ won[1]).sum() > 0.8 * verdict.filled.sum()
         if is_either and left.overlap(right) > 0.3:
             verdict.tell("winner")
@@ -63,3 +71,26 @@ def _chosen_from_two(sheet: Sheet, verdict: Column) -> tuple[Column, Column, lis
             loser = sheet.made(verdict.header, np.select(won, [right.codes, left.codes], left.codes))
             return winner, loser, [verdict, left, right]
     return None
+
+
+def _are_two_sides(left: Column, right: Column) -> bool:
+    """'Script 1' and 'Script 2', which hold the same works and never the same in one row."""
+    [first, second] = (_SIDE.sub("", column.hint.text).strip() for column in (left, right))
+    return (
+        first == second and left.overlap(right) > 0.3 and not (left.codes == right.codes)[left.filled].any()
+    )
+
+
+def _ask_what_zero_means(verdict: Column, left: Column, right: Column) -> None:
+    """Some programs write 1 where the first won, and others count the sides from 0."""
+    if 0 in verdict.numbers and 2 not in verdict.numbers:
+        choices = tuple(
+            Choice(f"That {quoted(side.header)} won", {"score_words": {"1": number, "0": 3 - number}})
+            for number, side in ((1, left), (2, right))
+        )
+        raise InputError(
+            f"{quoted(verdict.header)} holds 0 and 1, and either could mean that the first won.",
+            fix="Say which it is.",
+            code="unclear_winner",
+            question=Question("unclear_winner", "What does a 1 mean?", choices),
+        )

@@ -188,7 +188,8 @@ def _neither_headed(sheet: Sheet, candidates: list[Column]) -> tuple[Column | No
     named = _surest(
         [c for c in candidates if c.party and (c.recurs or (c.hint.key != "id" and sheet.is_form))]
     )
-    for author, reviewer in sorted(permutations(named, 2), key=lambda pair: -kinds(*(c.codes for c in pair))):
+    pairs = sorted(permutations(named, 2), key=lambda pair: pair[0].party != "work")
+    for author, reviewer in sorted(pairs, key=lambda pair: -kinds(*(c.codes for c in pair))):
         is_crossed = (
             author.variety_within(reviewer.codes) > 0.1 and reviewer.variety_within(author.codes) > 0.1
         )
@@ -285,6 +286,7 @@ def _pairings(sheet: Sheet, reviewer: Column | None, candidates: list[Column]) -
     pairs = [
         (a, r) for a, r in pairs if a.variety_within(r.codes) > 0.2 or (a.kind == "label" and not r.recurs)
     ]
+    pairs = pairs[:: -1 if sheet.is_form else 1]  # a form asks for one's own name first
     pairs.sort(
         key=lambda p: (not p[0].recurs, sum(c not in candidates for c in p), -kinds(*(c.codes for c in p)))
     )

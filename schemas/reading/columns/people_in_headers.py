@@ -1,27 +1,25 @@
 """Tables with a column or several for each person: matrices, grids in forms, raters side by side."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from schemas.errors import InputError
-from schemas.findings import Finding
 from schemas.questions import Choice, Question
 from schemas.reading.cells import listing, spelling_key, words
 from schemas.reading.columns import header_labels
-from schemas.reading.columns.blocks import Block, aligned, is_rating
+from schemas.reading.columns.blocks import is_rating
 from schemas.reading.columns.column import Column
 from schemas.reading.columns.header_labels import Labelled, looks_like_a_name, noun_of, numbering
 from schemas.reading.columns.header_row import unheaded
 from schemas.reading.columns.scores import are_rankings
 from schemas.reading.columns.sheet import Sheet
-from schemas.reading.columns.vocabulary import ABOUT_QUALITY, SCORE, SELF, STAFF
-from schemas.review_set import Floats, Mask
+from schemas.reading.columns.stacking import CROSSED_OUT, OTHER, ask_about_zeros, stack
+from schemas.reading.columns.vocabulary import ABOUT_QUALITY, ORDINALS, SCORE, STAFF
+from schemas.review_set import Floats
 
-_CROSSED_OUT = ("x", "\u00d7", "*", "self", "/")  # as people mark the diagonal
 _REVIEWERS = ("reviewer", "you", "respondent", "own_team")
-_OTHER = {"author": "reviewer", "reviewer": "author"}
 
 
 def unfold(sheet: Sheet) -> bool:
@@ -41,6 +39,7 @@ def unfold(sheet: Sheet) -> bool:
     if len({each.label for each in found}) < 2 or not any(each.column.kind != "nothing" for each in found):
         return False
     people = [c for c in margins if c.role or c.party not in (None, "team", "own_team")]
+    people.sort(key=lambda column: column.hint.text in ("no", "nr") and not column.role)  # it counts the rows
     if margin and margin.party in ("team", "own_team") and any(c.size > margin.size for c in people):
         margin, noun = None, "team"  # each student's own team
     margin = margin or next(iter(people or [c for c in margins if c.party] or margins), None)
@@ -49,36 +48,41 @@ def unfold(sheet: Sheet) -> bool:
         sheet.columns.insert(0, margin)
     found += header_labels.beside([c for c in sheet.free if is_rating(c)], found)
     is_square = bool(margin and _renumber(margin, found, noun))
+    marks = [c for c in sheet.free if c.kind == "number" and re.fullmatch(STAFF, c.hint.text) and c.size > 3]
+    has_staff = any(re.search(STAFF, each.column.hint.text) for each in found)
+    if noun == "member" and has_staff and not is_square:
+        noun = "peer"  # the teacher rated the row's student, and so did the others
     party = (
         str(told[0].role)[:-1] if told else _party(sheet, margins, noun, found, margin if is_square else None)
     )
     if not party:
         return False
+    for mark in marks if party == "reviewer" and len({each.rest for each in found}) > 1 else ():
+        if all(mark is not each.column for each in found):
+            mark.tell("instructor_grade")
     _refuse_strays(sheet, found, party, margins)
     are_slots = noun == "peer" or all(re.fullmatch(rf"{SCORE} ?\d+", words(each.label)) for each in found)
-    _stack(
+    stack(
         sheet, found, party, margin, is_square, is_hidden=are_slots and party == "reviewer" and not is_square
     )
-    _ask_about_zeros(sheet)
+    ask_about_zeros(sheet)
     return True
 
 
 def _is_unused(column: Column) -> bool:
     """Nothing, or only its own cross on the diagonal."""
     return (
-        bool(column.header)
-        and not column.role
-        and all(text.lower() in _CROSSED_OUT for text in column.sample)
+        bool(column.header) and not column.role and all(text.lower() in CROSSED_OUT for text in column.sample)
     )
 
 
 def _is_margin(sheet: Sheet, column: Column) -> bool:
     """Whether it could say whose each row is."""
     if column.role:
-        return column.role in _OTHER
+        return column.role in OTHER
     if column.kind == "label":
         return not (column.is_on_a_worded_scale or _is_unused(column) or not column.size)
-    is_numbered = re.search(r"\d| [a-z]$", column.hint.text) and not column.hint.key
+    is_numbered = re.search(rf"\d| [a-z]$|^({ORDINALS}) ", column.hint.text) and not column.hint.key
     is_first = column is sheet.columns[0] and not (column.recurs or sheet.is_form)
     is_first = is_first and not any(spelling_key(column.header) in c.values for c in sheet.columns[-1:])
     return column.kind == "number" and not is_numbered and bool(column.party or is_first)
@@ -116,7 +120,9 @@ def _people(
         enough = max(len(labels), len(names)) / 2 if is_numeric else len(labels) / 4
         if len(found) >= max(len(numbered), len(ratings) / 2) and len(labels & names) > max(1, enough):
             return margin, found, "name"
-    if len(numbered) >= len(ratings) / 2 and (not given or len(numbered) == len(ratings)):
+    # A study's row for each student may hold more questionnaire items than ratings.
+    is_study = noun in ("peer", "reviewer") and not sheet.is_form and not all(c.recurs for c in margins)
+    if (is_study or len(numbered) >= len(ratings) / 2) and (not given or len(numbered) == len(ratings)):
         return None, numbered, noun
     return None, _unknown_names(sheet, ratings, margins, bool(given)), "name"
 
@@ -208,7 +214,7 @@ def _party(
 ) -> str | None:
     """Whether the headers name authors or reviewers. None if they name nobody after all."""
     rows = [column.role or column.party for column in margins]
-    if noun in _OTHER:
+    if noun in OTHER:
         return None if noun in rows and not square else noun
     if "author" in rows:
         return "reviewer" if noun in ("name", "peer", "person", "member") or square else None
@@ -228,8 +234,8 @@ def _party(
 def _direction(sheet: Sheet, found: list[Labelled], margin: Column) -> str:
     """In a square matrix, what one reviewer gave is a ranking, adds up to a set sum, or is wholly missing."""
     first = margin.sample[0] if margin.sample else ""
-    if (noun := noun_of((numbering(first) or ("",))[0])) in _OTHER:
-        return _OTHER[noun]
+    if (noun := noun_of((numbering(first) or ("",))[0])) in OTHER:
+        return OTHER[noun]
     numbers = np.array([each.column.numbers for each in found if each.rest == found[0].rest])
 
     def signs(lines: Floats) -> int:
@@ -249,9 +255,10 @@ def _direction(sheet: Sheet, found: list[Labelled], margin: Column) -> str:
             sheet.choice("Each row holds the scores that one student gave", authors=columns),
         ]
         text = "The matrix does not say who gave the scores. Which is it?"
-        sheet.questions.append(
-            Question("matrix_layout", text, tuple(choices[:: -1 if by_row > by_column else 1]))
-        )
+        if by_row > by_column:
+            problem = "A matrix's rows are usually the authors, but a blank row suggests that they are not."
+            raise sheet.asking("matrix_layout", problem, text, choices[::-1])
+        sheet.questions.append(Question("matrix_layout", text, tuple(choices)))
     return "author" if by_row > by_column else "reviewer"
 
 
@@ -260,14 +267,21 @@ def _refuse_strays(sheet: Sheet, found: list[Labelled], party: str, margins: lis
     columns = [each.column for each in found]
     if sheet.is_form or any(each.rest for each in found) or any(column.is_given for column in columns):
         return
+    numbers = np.concatenate([column.numbers for column in columns])
+    low, high = (np.nanmin(numbers), np.nanmax(numbers)) if (numbers == numbers).any() else (-np.inf, np.inf)
+    stems = Counter(column.hint.stem for column in sheet.free if re.search(r"\d$", column.hint.text))
     strays = [
         column
         for column in sheet.free
         if column not in (*columns, *margins)
         and is_rating(column)
+        and stems[column.hint.stem] < 3  # a questionnaire's items
+        and not ((column.numbers < low) | (column.numbers > high)).all()
         and not (column.hint.role or (column.header and column.is_named_as_no_rating) or column.is_total)
         and (column.header or not column.is_serial)
-        and not re.search(r"\b(score|grade|mark|final|overall|rank|diff\w*|agree\w*)\b", column.hint.text)
+        and not re.search(
+            r"\b(score|grade|mark|final|overall|rank|diff\w*|agree\w*|(pre|post) ?test)\b", column.hint.text
+        )
     ]
     if strays:
         names = listing([column.header or column.name for column in strays], 3)
@@ -280,98 +294,3 @@ def _refuse_strays(sheet: Sheet, found: list[Labelled], party: str, margins: lis
                 sheet.choice("Yes", **{f"{party}s": columns + strays}),
             ),
         )
-
-
-def _stack(
-    sheet: Sheet,
-    found: list[Labelled],
-    party: str,
-    margin: Column | None,
-    is_square: bool,
-    *,
-    is_hidden: bool,
-) -> None:
-    blocks: dict[str, Block] = {}
-    labels: dict[str, str] = {}
-    for each in found:
-        labels.setdefault(spelling_key(each.label), each.label)
-        blocks.setdefault(spelling_key(each.label), []).append((words(each.rest), each.column))
-    questions = aligned(list(blocks.values()))
-    if not questions:
-        problem = f"The columns for {listing(list(labels.values()), 3)} do not ask the same questions."
-        raise sheet.asking("unlike_blocks", problem, "Which columns hold the scores for each of them?", ())
-    rests = {each.column: each.rest for each in found}
-    for column in (column for block in questions for column in block if column):
-        column.role = f"{party}s"
-    kept = np.column_stack([np.any([c.codes != 0 for c in block if c], axis=0) for block in questions])
-    if margin and is_square:
-        _blank_the_diagonal(sheet, margin, list(labels), questions, kept)
-    shared = [column for column in sheet.columns if column not in rests]
-    stacked = sheet.stack(questions, kept, shared)
-    for number, column in enumerate(stacked, 1):
-        rest = rests[column.sources[0]]
-        column.header = rest if rest.strip("0123456789") else f"Q{number}" if len(stacked) > 1 else "score"
-    block = np.nonzero(kept)[1]
-    is_own = np.array([bool(re.fullmatch(SELF, key)) for key in labels])
-    is_staff = np.array([bool(re.match(STAFF, key)) and party == "reviewer" for key in labels])
-    people = sheet.coded(list(labels.values()))
-    sheet.columns.append(sheet.made("", (people * ~is_own * (is_staff | (not is_hidden)))[block], role=party))
-    sheet.columns[-1].is_given = True
-    if is_hidden:
-        sheet.columns.append(sheet.made("", people[block], role="review"))
-    if is_staff.any():
-        sheet.columns.append(sheet.made("", (sheet.coded(["instructor"]) * is_staff)[block], role="role"))
-    sheet.is_own = is_own[block] if is_own.any() else None
-    if (
-        margin
-        and not sheet.one(_OTHER[party])
-        and (is_square or is_hidden or not (sheet.is_form or margin.party))
-    ):
-        row_party = sheet.columns[shared.index(margin)]
-        row_party.tell(_OTHER[party])
-        row_party.is_given = True
-    sheet.format = "forms" if sheet.is_form else "matrix"
-    line = "row" if party == "author" else "column"
-    message = f"The {party}s were taken from the headers: each {line} holds what one reviewer gave."
-    code = "names_in_headers" if sheet.is_form else "matrix_layout"
-    sheet.findings.append(
-        Finding(
-            code,
-            "action" if sheet.questions else "info",
-            message,
-            "If that is wrong, say what the columns hold.",
-        )
-    )
-
-
-def _ask_about_zeros(sheet: Sheet) -> None:
-    """A script fills a matrix with zeros where there was no review."""
-    numbers = np.concatenate(
-        [c.numbers for c in sheet.columns if c not in sheet.said_once and not c.is_given] or [np.zeros(0)]
-    )
-    if (
-        2 * (numbers == 0).sum() > len(numbers)
-        and (numbers > 1).any()
-        and "0" not in sheet.options.score_words
-    ):
-        choices = tuple(
-            Choice(label, {"score_words": {**sheet.options.score_words, "0": worth}})
-            for label, worth in (("No review was given", ""), ("A score of zero", 0))
-        )
-        question = Question("zeros", "What does a 0 mean?", choices)
-        raise InputError("Most cells are 0.", fix="Say what that means.", code="zeros", question=question)
-
-
-def _blank_the_diagonal(
-    sheet: Sheet, margin: Column, labels: list[str], questions: list[list[Column | None]], kept: Mask
-) -> None:
-    """A cross on the diagonal, or a zero all along it, is no self-rating."""
-    place = {label: block for block, label in enumerate(labels)}
-    cells = {
-        (row, place[key]): {sheet.texts[c.codes[row]].lower() for c in questions[place[key]] if c} - {""}
-        for row, code in enumerate(margin.codes.tolist())
-        if (key := spelling_key(sheet.texts[code])) in place
-    }
-    blanks = {*_CROSSED_OUT, *(["0"] if all(texts <= {"0"} for texts in cells.values()) else [])}
-    for cell, texts in cells.items():
-        kept[cell] &= not texts <= blanks

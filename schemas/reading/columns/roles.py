@@ -2,9 +2,12 @@
 
 import re
 
+import numpy as np
+
 from schemas.errors import InputError
-from schemas.reading.cells import parse_yes_no, quoted
+from schemas.reading.cells import parse_yes_no, quoted, spelling_key
 from schemas.reading.columns.column import Column, combined, kinds
+from schemas.reading.columns.hints import plain
 from schemas.reading.columns.scores import rating_columns
 from schemas.reading.columns.sheet import Sheet
 from schemas.reading.columns.vocabulary import STAFF
@@ -22,6 +25,9 @@ _OWN_NAMES = (
     "assignment",
 )
 _ROLE_WORDS = re.compile(rf"\b(peer|self|calibration)\b|{STAFF}")
+_ROLE = re.compile(rf"(peer|self|pa|sa|{STAFF})( (review|assessment|rating|evaluation))?( \d)?|student")
+_STAFF_FLAG = re.compile(rf"((rater|reviewer|grader) )?((is|by) )?{STAFF}")
+_MOST_ROLES = 7
 _LAST_TIME = re.compile(r"completion|end|recorded|submi|finish")
 
 
@@ -34,9 +40,35 @@ def tell_by_header(sheet: Sheet) -> None:
         is_ours = sheet.is_native and column.hint.text == role and role in (*_OWN_NAMES, "criterion")
         if (is_ours and column.kind != "prose") or (column.kind != "nothing" and _fits(sheet, column, role)):
             column.tell(role)
+    if not (sheet.is_native or any(not column.is_given for column in sheet.told("role"))):
+        _tell_role_by_cells(sheet)
     times = [column for column in sheet.free if column.kind == "time" and not column.party]
     if times and not sheet.one("time"):
         max(times, key=lambda column: bool(_LAST_TIME.search(column.hint.text))).tell("time")
+
+
+def _tell_role_by_cells(sheet: Sheet) -> None:
+    """'Peer', 'Self' and 'Teacher' under any header, or yes and no under 'is_teacher'."""
+    authors = [c for c in sheet.columns if "author" in (c.role, c.party)] or [
+        c for c in sheet.free if c.party in ("person", "someone", "work")
+    ]
+    for column in (c for c in sheet.told("role") or sheet.free if 1 < c.size <= _MOST_ROLES):
+        # An experiment's condition, such as feedback from peers or from the teacher, is each author's own.
+        if authors and not any(column.variety_within(author.codes) > 0 for author in authors):
+            continue
+        if all(_ROLE.fullmatch(plain(text)) for text in column.values):
+            column.tell("role")
+            return
+        answers = {text: {"0": 0.0, "1": 1.0}.get(text, parse_yes_no(text)) for text in column.values}
+        if _STAFF_FLAG.fullmatch(column.hint.text) and set(answers.values()) == {0, 1}:
+            yes = [
+                code
+                for code in np.unique(column.codes).tolist()
+                if answers.get(spelling_key(sheet.texts[code]))
+            ]
+            roles = np.isin(column.codes, yes) * sheet.coded(["instructor"])
+            sheet.columns[sheet.columns.index(column)] = sheet.made(column.header, roles, [column], "role")
+            return
 
 
 def _fits(sheet: Sheet, column: Column, role: str) -> bool:

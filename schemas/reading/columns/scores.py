@@ -9,8 +9,8 @@ from schemas.errors import InputError
 from schemas.findings import Finding
 from schemas.questions import Choice, Question
 from schemas.reading.cells import listing, quoted, spelling_key
-from schemas.reading.columns import totals
-from schemas.reading.columns.column import ENOUGH_ROWS, Column, kinds
+from schemas.reading.columns import doubts, totals
+from schemas.reading.columns.column import ENOUGH_ROWS, Column
 from schemas.reading.columns.sheet import Sheet
 from schemas.reading.columns.vocabulary import SCORE, STAFF
 from schemas.review_set import Floats, Indexes
@@ -105,7 +105,7 @@ def _tell_unmapped(sheet: Sheet) -> None:
         and criteria
         and not (in_rubric or sheet.options.format == "wide" or totals.sums_up(score, criteria))
     ):
-        _ask_beside_score(sheet, score, criteria)
+        doubts.ask_beside_score(sheet, score, criteria)
         criteria = []
     elif rank and not (score or in_rubric) and (sheet.is_native or len(criteria) < 2):
         criteria = []
@@ -114,15 +114,12 @@ def _tell_unmapped(sheet: Sheet) -> None:
     for column in filter(None, (score, rank) if criteria else ()):
         column.forget()
     if not in_rubric:
-        _ask_about_odd_ones(sheet, criteria)
+        doubts.ask_about_odd_ones(sheet, criteria)
+        doubts.ask_about_drafts(sheet, criteria)
     for column in criteria:
         column.tell("criteria")
     if worded := [column for column in worded if not column.role and not sheet.is_native]:
         _note_worded(sheet, worded)
-
-
-def _work(sheet: Sheet) -> Indexes:
-    return np.where(sheet.codes("author"), sheet.keys("author", "course", "assignment", "round"), 0)
 
 
 def _could_be_rating(sheet: Sheet, column: Column) -> bool:
@@ -142,7 +139,7 @@ def _could_be_rating(sheet: Sheet, column: Column) -> bool:
 
 def rating_columns(sheet: Sheet) -> tuple[list[Column], list[Column]]:
     """The columns of ratings in numbers, and those in words."""
-    reviewer, work = sheet.codes("reviewer"), _work(sheet)
+    reviewer, work = sheet.codes("reviewer"), sheet.work
     possible = [column for column in sheet.free if _could_be_rating(sheet, column)]
 
     def is_fact(column: Column, party: Indexes) -> bool:
@@ -150,7 +147,7 @@ def rating_columns(sheet: Sheet) -> tuple[list[Column], list[Column]]:
         return column.variety_within(party) == 0 if is_suspect else column.describes(party)
 
     numeric = [column for column in possible if column.kind == "number" and not is_fact(column, reviewer)]
-    if any(column.size > 2 for column in numeric):
+    if any(column.size > 2 for column in (*numeric, *sheet.told("score"))):
         numeric = [column for column in numeric if not _is_flag(column, (reviewer, work))]
     # Reviewers never agree on every piece of work, so such a column holds a fact, like a word count.
     varied = [column for column in numeric if column.criterion().high or not is_fact(column, work)]
@@ -168,16 +165,16 @@ def rating_columns(sheet: Sheet) -> tuple[list[Column], list[Column]]:
         and (column.size > 1 or not numeric)
         and not (column.variety_within(work) == 0 or column.variety_within(reviewer) == 0)
     ]
-    return totals.without_derived(numeric), worded
+    return totals.without_derived(numeric, sheet.told("score")), worded
 
 
 def _is_flag(column: Column, parties: tuple[Indexes, ...]) -> bool:
-    """0 or 1 for 'is_late', or for something about one party."""
-    if column.size != 2 or column.values != {"0", "1"} or column.criterion().high:
+    """0 or 1 for 'is_late', for something about one party, or on every row."""
+    if column.size > 2 or not column.values <= {"0", "1"} or column.criterion().high:
         return False
     is_mixed = 0.2 < np.nanmean(column.numbers) < 0.8
     is_fact = is_mixed and any(column.variety_within(party) == 0 for party in parties)
-    return bool(is_fact or re.match(r"(is|has|self)\b", column.hint.text))
+    return bool(is_fact or column.values == {"1"} or re.match(r"(is|has|self)\b", column.hint.text))
 
 
 def _on_one_scale(worded: list[Column]) -> list[Column]:
@@ -199,62 +196,13 @@ def _is_like(column: Column, ratings: list[Column], sheet: Sheet) -> bool:
     is_ambiguous = re.fullmatch(r"(.*(of|on|gives|gave|giving|to) )?(time|feedback|notes)", column.hint.text)
     return (
         bool(is_between or is_ambiguous)
-        and not (column.hint.key or column in sheet.said_once)
+        and not (
+            (column.hint.key and not column.hint.text.startswith("number of")) or column in sheet.said_once
+        )
+        and not column.hint.text.endswith("count")
         and column.size > 1
         and column.values <= frozenset[str]().union(*(rating.values for rating in ratings))
-        and not any(column.variety_within(party) == 0 for party in (sheet.codes("reviewer"), _work(sheet)))
-    )
-
-
-def _top(column: Column) -> float:
-    return float(np.nanquantile(np.append(column.numbers, 0), 0.95))
-
-
-def _ask_beside_score(sheet: Sheet, score: Column, others: list[Column]) -> None:
-    """A score that is not made from the other ratings could stand for them, or be one more."""
-    alike = [c for c in others if c.kind != "number" or (_top(c) <= 2 * _top(score) and c.size <= 21)]
-    if alike and (not sheet.is_native or len(alike) > 1):
-        names, name = listing([column.header for column in alike], 4), quoted(score.header)
-        choices = (
-            sheet.choice(f"{names} and {name}", criteria=[*alike, score]),
-            sheet.choice(f"Only {name}", score=[score]),
-            sheet.choice(f"Only {names}", criteria=alike),
-        )
-        if sheet.is_native:
-            sheet.questions.append(
-                Question("unclear_scores", "Which columns count towards the grade?", choices[1::-1])
-            )
-            return
-        problem = f"{name} is not the sum or the mean of {names}."
-        raise sheet.asking("unclear_scores", problem, "Which columns count towards the grade?", choices)
-
-
-def _ask_about_odd_ones(sheet: Sheet, criteria: list[Column]) -> None:
-    """Numbers that look like an id, a count or a time, under a header that does not say so."""
-    numeric = [c for c in criteria if c.kind == "number" and not c.criterion().high]
-    tops = sorted(map(_top, criteria))
-    usual = max(tops[(len(tops) - 1) // 2], 2.5) if tops else 0
-    odd = [c for c in numeric if len(criteria) > 1 and _top(c) > 4 * usual]
-    if not sheet.one("reviewer"):
-        odd += [c for c in numeric if c not in odd and _never_repeats(c, _work(sheet))]
-    for column in odd[:1]:
-        name, rest = quoted(column.header), [other for other in criteria if other not in odd]
-        choices = [
-            sheet.choice("Something else: leave it out", criteria=rest, ignore=odd),
-            sheet.choice("Scores for one more criterion", criteria=criteria),
-        ]
-        if not sheet.one("reviewer") and column.recurs:
-            choices.insert(0, sheet.choice("Who gave the review", reviewer=[column]))
-        problem = f"The numbers in {name} do not look like the other scores."
-        raise sheet.asking("unclear_scores", problem, f"What does {name} hold?", choices, column.header[:80])
-
-
-def _never_repeats(column: Column, party: Indexes) -> bool:
-    """Whether no party has the same cell twice, though ratings would by chance."""
-    shares = np.unique(column.codes, return_counts=True)[1] / len(party)
-    sizes = np.unique(party, return_counts=True)[1]
-    return bool(
-        kinds(party, column.codes) == len(party) and (sizes @ (sizes - 1)) / 2 * (shares @ shares) > 3
+        and not any(column.variety_within(party) == 0 for party in (sheet.codes("reviewer"), sheet.work))
     )
 
 

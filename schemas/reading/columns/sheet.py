@@ -103,6 +103,11 @@ class Sheet:
         """[row]: a number that is the same where the columns with these roles are."""
         return combined(*map(self.codes, roles))
 
+    @property
+    def work(self) -> Indexes:
+        """[row]: a number for each piece of work, and 0 where there is no author."""
+        return np.where(self.codes("author"), self.keys("author", "course", "assignment", "round"), 0)
+
     def coded(self, texts: Sequence[str]) -> Indexes:
         """Codes for further texts."""
         places = {text: len(self.texts) + place for place, text in enumerate(dict.fromkeys(texts))}

@@ -5,12 +5,13 @@ import numpy as np
 from schemas import limits
 from schemas.reading.columns.column import ENOUGH_ROWS, Column
 from schemas.reading.columns.vocabulary import MAY_BE_TOTAL
-from schemas.review_set import Mask
+from schemas.review_set import Floats, Mask
 
 _ROUNDING = 0.051
+_ROWS_COMPARED = 2000
 
 
-def without_derived(columns: list[Column]) -> list[Column]:
+def without_derived(columns: list[Column], scores: list[Column]) -> list[Column]:
     if len(columns) > 2 * limits.MAX_CRITERIA:
         return columns
     for column in sorted(columns, key=lambda column: -np.nanmean(np.append(column.numbers, 0))):
@@ -22,7 +23,30 @@ def without_derived(columns: list[Column]) -> list[Column]:
             or any(_is_subtotal(column, run) for run in (before[::-1], after))
         ):
             columns = before + after
-    return columns
+    return [
+        c
+        for at, c in enumerate(columns)
+        if not (_is_worked_out(c, columns[:at]) or _is_worked_out(c, scores))
+    ]
+
+
+def _is_worked_out(column: Column, others: list[Column]) -> bool:
+    """Whether it is a mean or weighted sum of some of the others, or one of them on another scale."""
+    if column.criterion().high or column.size < 4 or any(column.values <= other.values for other in others):
+        return False
+    numbers = np.array([each.numbers[:_ROWS_COMPARED] for each in (column, *others)])
+    numbers = numbers[:, ~np.isnan(numbers).any(axis=0)]
+    if not others or np.unique(numbers, axis=1).shape[1] < len(others) + ENOUGH_ROWS:
+        return False
+    weights, residuals = _fitted(numbers)
+    return bool(weights.min() > -0.01 and np.abs(residuals).max() <= min(2 * _ROUNDING, numbers[0].std() / 5))
+
+
+def _fitted(numbers: Floats) -> tuple[Floats, Floats]:
+    """The weights and residuals of the first row of `numbers` on the rest, by least squares."""
+    centred = numbers - numbers.mean(axis=1, keepdims=True)
+    weights = np.linalg.lstsq(centred[1:].T, centred[0])[0]
+    return weights, centred[0] - weights @ centred[1:]
 
 
 def agreement(total: Column, parts: list[Column]) -> tuple[Mask, Mask]:
@@ -54,9 +78,7 @@ def sums_up(score: Column, parts: list[Column]) -> bool:
     numbers = numbers[:, ~np.isnan(numbers).any(axis=0)]
     if len(parts) < 2 or numbers.shape[1] < len(parts) + ENOUGH_ROWS:
         return _is_derived(score, parts)
-    centred = numbers - numbers.mean(axis=1, keepdims=True)
-    residuals = centred[0] - np.linalg.lstsq(centred[1:].T, centred[0])[0] @ centred[1:]
-    return bool(residuals @ residuals < 0.05 * centred[0] @ centred[0])
+    return bool(_fitted(numbers)[1].var() < 0.05 * numbers[0].var())
 
 
 def _is_derived(total: Column, parts: list[Column]) -> bool:

@@ -28,14 +28,16 @@ PARTIES = {
         verfasser*, evaluado, evaluada, avaliado, avaliada, evalue, valutato, valutata, bewertete*,
         beoordeelde, dinilai, degerlendirilen, ocenian*, expositor*, apresentador*, presentador*, ponente,
         vortragende*, penyaji, автор, оцениваем*, duoc danh gia, 被評, 被评, 受評, 受评, 作者, 発表者,
+        被评价者, 被评价人, 被评人, 被評価者, 被評者, 受評者, 피평가자,
         評価対象, 报告人, 報告人, 汇报人, 피평가, 발표자, 평가 대상, 평가대상"""
     ),
     "reviewer": any_of(
         """reviewer, reviewers, assessor, assessors, assesser, evaluator, evaluators, rater, raters, ranker,
         rankers, grader, graders, marker, markers, giver, judge, judges, appraiser, examiner, scorer, referee,
+        perceiver, nominator, sender, puanlay*,
         annotator, coder, observer, voter, reader, critic, juror, evaluador*, avaliador*, revisor*, revisore,
         evaluateur*, evaluatrice, correcteur*, relecteur*, juez, jurado, valutatore, bewerter*, bewertende*,
-        gutachter*, beurteiler*, beoordelaar*, penilai, degerlendiren, degerlendirici, oceniajacy, recenzent,
+        gutachter*, beurteiler*, beoordelaar*, penilai, degerlendiren, degerlendiric*, oceniajacy, recenzent,
         рецензент, оценщик, эксперт, nguoi danh gia, 評価者, 评价人, 评价者, 評分者, 评分人, 评分者, 評分人,
         评委, 評審, 评审人, 採点者, 평가자"""
     ),
@@ -45,7 +47,7 @@ PARTIES = {
         teammitglied, gruppenmitglied, teamlid, groepslid, anggota, teman, rekan, 组员, 組員, 成员, メンバー,
         팀원, 조원"""
     ),
-    "peer": any_of("peer, peers, buddy"),
+    "peer": any_of("peer, peers, buddy, 同伴, 同儕"),
     "team": any_of(
         """team, teams, group, groups, grp, equipo, grupo, equipe, groupe, gruppe, gruppo, groep, kelompok,
         grup, grupa, nhom, группа, команда, 小组, 小組, 组别, 組別, 组号, 班番号, グループ, チーム, 팀"""
@@ -75,7 +77,8 @@ KEYS = {
     ),
     "name": any_of(
         """name, names, surname, pseudonym, alias, nickname, nombre, nombres, nome, nom, prenom, naam, nama,
-        vorname, nachname, imie, ad soyad, имя, фио, ho va ten, 姓名, 氏名, 名前, 名字, 이름, 성명"""
+        vorname, nachname, imie, ad soyad, имя, фио, фамилия, ho va ten,
+        姓名, 氏名, 名前, 名字, 이름, 성명"""
     ),
 }
 YOURS = any_of(
@@ -104,6 +107,7 @@ SCORE = any_of(
 
 # Whole headers, by the role that they name.
 _NUMBERED = "( id| name| no| number| title| code)?"
+_SHOWN = "( ?(candidate|script|item|representation|essay|text|work|submission|portfolio) ?)"
 ROLES = {
     "role": "(review |rating |assessment |reviewer |rater |evaluation )?(type|role), kind, stage, phase",
     "criterion": "(criterion|criteria|dimension|question|criterio|critere|kriterium)( id| name)?",
@@ -121,9 +125,9 @@ ROLES = {
     "assignment": f"(assignment|homework|hw){_NUMBERED}, event",
     "instructor_grade": f"{STAFF}( s)? ({SCORE}|total)",
     "self_rating": "self (rating|score|assessment|grade|mark|evaluation)( rating| score)?",
-    "winner": f"(candidate |script |item )?(chosen|winner|won|win|preferred|better|selected){_NUMBERED}",
-    "loser": f"""(candidate |script |item )?(not ?(chosen|preferred|selected)|loser|lost|loss|worse
-        |rejected){_NUMBERED}""",
+    "winner": f"{_SHOWN}?(chosen|winner|winning|won|win|preferred|better|selected){_SHOWN}?{_NUMBERED}",
+    "loser": f"""{_SHOWN}?(not ?(chosen|preferred|selected)|loser|losing|lost|loss|worse
+        |rejected){_SHOWN}?{_NUMBERED}""",
     # These are so only where they tell one reviewer's scores for one author apart.
     "maybe_criterion": f"""(item|trait|aspect|category|skill|competency|competence|domain|attribute|indicator
         |measure|metric|variable|rubric|rubric item|rubric row|component|question|pregunta|frage)
@@ -155,10 +159,13 @@ NOT_A_RATING = re.compile(
     r"|mins|seconds|secs?|ms|ip|comentarios?|commentaires?|kommentar)( \d+)?$"
     # any words,
     r"|\bback ?(review|eval)|\bhow helpful (is|was) (this|the) (review|feedback)|平均|所用时间|序号|评语"
+    r"|\b(confident|sure|certain|familiar) (are|were) you\b|\byour (confidence|expertise)\b"
+    r"|\bdo you know\b|\b(add|rate|evaluate|review|have|is there) another\b"
     # or the whole.
     r"|^(\w+ )?(time|feedback|attempt|version|section|year|status|state|duration|order|set|age|gender|sex)$"
     r"|^((final|weighted|current|max|maximum|possible) (score|grade|mark|points)|points possible|out of"
     r"|max|min|row|late|words|pages|gpa|completed|submitted|finished|seq|sequence|day|month|response type"
+    r"|trial|wave|condition|filter|dyad|grade level"
     r"|(reviewer|author|rater) \w+|(review|comment|feedback) (accuracy|length|words))$"
 )
 # They tell the criteria from the people in a header such as 'Clarity [Ann]'.

@@ -32,7 +32,7 @@ def table(header, rows):
         (
             "judge,item1,item2,result",
             [(f"j{a % 3}", f"e{a}", f"e{b}", b % 2) for a, b in PAIRS],
-            "unclear_author",
+            "unclear_winner",
         ),
         (
             "Timestamp,Your name,Teammate,Q1",

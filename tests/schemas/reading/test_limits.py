@@ -87,7 +87,7 @@ def test_is_refused_cheaply(things):
 
 
 def test_the_models_with_a_variance_for_each_student_refuse_a_large_class():
-    rows = simulate_class(2100, criteria=1, instructor_grades=5).rows
-    with pytest.raises(LimitError, match="2,000 students"):
+    rows = simulate_class(10_100, criteria=1, instructor_grades=5).rows
+    with pytest.raises(LimitError, match="10,000 students"):
         read_rows(rows, load_options({"model": "goldin"}))
     assert len(read_rows(rows, load_options({"model": "goldin-5.2b"})).review_sets) == 1

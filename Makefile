@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# pip compiles the bytecode of every install but an editable one, and each process would start slower.
+BYTECODE := $(BIN)/python -m compileall -q schemas service stan_models worker
 
 .PHONY: demo test install
 
@@ -22,8 +24,10 @@ $(BIN)/python:
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BYTECODE)
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BYTECODE)
 	touch $@ $(VENV)/.installed

@@ -6,6 +6,7 @@ all of its values together, and each distinct one once.
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from math import isfinite
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields
@@ -37,6 +38,8 @@ def _invalid(field: fields.Field, column: list[Any]) -> Iterator[str]:
         yield from _invalid(field.value_field, list(chain.from_iterable(map(dict.values, values))))
     elif isinstance(field, EstimateField):
         yield from [] if all(map(is_estimate, values)) else [""]
+    elif isinstance(field, fields.Float) and kinds == {float} and not field.validators:
+        yield from [] if all(map(isfinite, values)) else [""]
     else:
         # One type at a time, as 1, 1.0 and True would be one member of a set.
         distinct = set(values) if kinds in ({str}, {int}, {float}, {bool}) else values

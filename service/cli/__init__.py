@@ -1,5 +1,6 @@
 """The `peerlens` command. A subcommand's module loads only when it runs, which keeps `--help` instant."""
 
+import os
 from importlib import import_module
 
 import click
@@ -29,6 +30,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin beside the chains
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
 

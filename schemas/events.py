@@ -1,12 +1,14 @@
 """Events: a review system's word on one review or assignment, as it happens."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import sha256
+from itertools import chain
 from typing import Any, NamedTuple
 
 from marshmallow import ValidationError, fields
@@ -17,7 +19,8 @@ from schemas.option_fields import TABLE_COLUMNS, IdField
 from schemas.options import OptionsSchema, load_options
 from schemas.reading.building.entries import CALIBRATION, PEER, UNSTATED
 from schemas.reading.building.entry_parsing import read_roles
-from schemas.reading.cells import as_text, clean, is_missing, parse_number, quoted
+from schemas.reading.cells import as_text, clean, is_missing, listing, parse_number, quoted
+from schemas.reading.columns.hints import hint_of
 from schemas.reading.formats.json_body import body_options, unwrap
 from schemas.reading.grid import decode
 from schemas.reading.json_text import parse_json
@@ -36,6 +39,8 @@ _ID = IdField(allow_none=True)
 _MOMENT = fields.DateTime()
 _OPTION_FIELDS = OptionsSchema().fields
 _YEARS = range(1970, 9000)
+_MOST_SECONDS = 1e11  # a larger Unix time counts milliseconds
+_KEPT_COLUMNS = (*TABLE_COLUMNS, "instructor_grade", "self_rating")
 
 Row = dict[str, Any]
 
@@ -133,6 +138,8 @@ def option_entry(name: str, value: Any = None) -> Entry:
 
 
 def _options(given: Row) -> list[Entry]:
+    if given.get("columns"):
+        raise _invalid("Events take no `columns` option.", "Name each row's fields as the table's columns.")
     loaded = load_options(given)
     return [
         option_entry(name, None if value in (None, "") else _OPTION_FIELDS[name].serialize(name, loaded))
@@ -147,11 +154,15 @@ def _reviews(data: Row, place: dict[str, str], message_id: str | None) -> list[E
             "`reviews` must be a list of rows.", "Give each as an object with an author and a score or rank."
         )
     shared = {name: data[name] for name in Subject._fields if data.get(name) is not None}
+    names = dict.fromkeys(chain.from_iterable(rows))
+    limits.enforce(len(names), limits.MAX_COLUMNS, "columns")
+    meant = {name: _column_meant(name[: limits.MAX_ID_LENGTH]) for name in names}
     grouped: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
     for number, row in enumerate(rows, 1):
         try:
+            own = _table_cells(row, meant, shared)
             complete = _checked(
-                shared | {name: cell for name, cell in row.items() if cell is not None or name not in shared},
+                shared | {name: cell for name, cell in own.items() if cell is not None or name not in shared},
                 place,
             )
             grouped[_identity(complete, message_id)].append(complete)
@@ -162,12 +173,48 @@ def _reviews(data: Row, place: dict[str, str], message_id: str | None) -> list[E
         raise _invalid(
             "A review has no `score` or `rank`.", "Send all its rows; a score of null is not yet done."
         )
+    dropped = [name for name, column in meant.items() if column is None]
+    if dropped and any(map(_lacks_criteria, grouped.values())):
+        raise _invalid(
+            f"A review has several scores and no `criterion`. Nothing is kept of {listing(dropped)}.",
+            "Call the field that says what was scored 'criterion'.",
+        )
     return [Entry.of(REVIEW, identity, rows, _subject(rows[0])) for identity, rows in grouped.items()]
+
+
+@lru_cache(maxsize=256)
+def _column_meant(name: str) -> str | None:
+    if name in _KEPT_COLUMNS:
+        return name
+    hint = hint_of(name)
+    if hint.is_bare and hint.party in ("author", "reviewer"):
+        return hint.party
+    role = "criterion" if hint.role == "maybe_criterion" else hint.role
+    # The event itself says where its rows belong, perhaps by another id.
+    return role if role in _KEPT_COLUMNS and role not in ("course", "assignment") else None
+
+
+def _table_cells(row: Row, meant: dict[str, str | None], shared: Row) -> Row:
+    """Under the table's own headers. The rest, such as comments and essays, must never be stored."""
+    names: dict[str, str] = {}
+    for name in row:
+        column = meant[name]
+        if column is None or (column != name and (column in row or column in shared)):
+            continue
+        if names.setdefault(column, name) != name:
+            both = listing([names[column], name])
+            raise _invalid(f"Both {both} could be the {column}.", f"Call one of them '{column}'.")
+    return {column: row[name] for column, name in names.items()}
+
+
+def _lacks_criteria(review: list[Row]) -> bool:
+    scores = {as_text(row.get("score")) for row in review if {"criterion", "time"}.isdisjoint(row)}
+    return len(scores - {""}) > 1 and bool(_subject(review[0]).reviewer)
 
 
 def _checked(row: Row, place: dict[str, str]) -> Row:
     for name, cell in row.items():
-        if isinstance(cell, dict | list) and name in TABLE_COLUMNS:
+        if isinstance(cell, dict | list):
             raise _invalid("This is a list or an object.", "Give one value, in a row of its own.", name)
     for name, expected in place.items():
         if _id(row, name) not in ("", expected):
@@ -178,9 +225,7 @@ def _checked(row: Row, place: dict[str, str]) -> Row:
     rank = parse_number(as_text(row.get("rank")))
     if rank is None or rank < 1:
         raise _invalid("This is not a rank.", "Give a number; 1 is best.", "rank")
-    return {
-        name: cell for name, cell in row.items() if name not in place and not isinstance(cell, dict | list)
-    }
+    return {name: cell for name, cell in row.items() if name not in place}
 
 
 def _identity(row: Row, message_id: str | None) -> tuple[Any, ...]:
@@ -229,8 +274,10 @@ def _subject(row: Row) -> Subject:
 
 
 def _id(row: Row, name: str) -> str:
+    if (given := row.get(name)) is None:
+        return ""
     try:
-        return _ID.deserialize(row.get(name)) or ""
+        return _ID.deserialize(given) or ""
     except ValidationError as error:
         raise _invalid(f"`{name}` is not valid.", " ".join(map(str, error.messages)), name) from error
 
@@ -239,8 +286,12 @@ def _moment(holder: Row, name: str) -> datetime | None:
     if (given := holder.get(name)) is None:
         return None
     try:
-        is_seconds = isinstance(given, int | float) and not isinstance(given, bool)
-        moment: datetime = datetime.fromtimestamp(given, UTC) if is_seconds else _MOMENT.deserialize(given)
+        moment: datetime
+        if re.fullmatch(r"\d{9,13}(\.\d+)?", str(given)) or type(given) in (int, float):
+            number = float(given)
+            moment = datetime.fromtimestamp(number / 1000 if number > _MOST_SECONDS else number, UTC)
+        else:
+            moment = _MOMENT.deserialize(given)
         if moment.year in _YEARS:
             return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValidationError, ValueError, OverflowError, OSError):

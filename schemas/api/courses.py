@@ -53,3 +53,4 @@ class AssignmentListSchema(AnswerSchema):
 class ErasureSchema(AnswerSchema):
     deleted = integer("Earlier analyses that held the student, now deleted.")
     analyses = many(AnalysisSchema, "Those still in use, queued again without the student.")
+    collected = integer("Their reviews and withdrawals that came as events, now deleted.")

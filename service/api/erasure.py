@@ -46,7 +46,8 @@ def delete_course(course: str) -> None:
 def delete_student(student: str, course: str | None = None) -> dict[str, Any]:
     """Erase a student, and refit the assignments that held them."""
     erased = erase_student(store(), caller().tenant.id, student, course)
-    return {"deleted": erased.deleted, "analyses": [status_of(analysis) for analysis in erased.refitted]}
+    analyses = [status_of(analysis) for analysis in erased.refitted]
+    return {"deleted": erased.deleted, "analyses": analyses, "collected": erased.collected}
 
 
 @blueprint.delete("/v1/tenant")

@@ -5,7 +5,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any
@@ -109,6 +109,8 @@ def _read(store: Store, collection: Collection) -> tuple[PackedReviews, bool]:
     place = {"course": collection.course, "assignment": collection.assignment}
 
     def read(defaults: Options, options_for: OptionsFor) -> Export:
+        # These describe the tenant's files, and collected rows have the table's own headers.
+        defaults = replace(defaults, columns={}, format=None)
         return read_rows(rows, load_options(collected.options | place, defaults), options_for=options_for)
 
     only_course = collection.course if collection.from_course_key else None

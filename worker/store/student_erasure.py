@@ -4,7 +4,7 @@ Each piece is rewritten outside the write lock, and saved only if nobody has cha
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,7 @@ from schemas.corrections import without_student
 from schemas.errors import InputError
 from schemas.events import OPTION
 from schemas.reading.building.model_requirements import require_fittable
+from schemas.reading.building.roster_matching import name_key
 from schemas.reading.cells import spelling_key
 from schemas.review_set import ReviewSet
 from worker.store.analyses import load_input
@@ -30,8 +31,9 @@ from worker.store.erasure import (
     tables_with,
     within,
 )
+from worker.store.events import collected_option
 from worker.store.jobs import requeue
-from worker.store.rosters import dump_roster, load_roster, roster_sent_with
+from worker.store.rosters import assignment_roster, course_roster, dump_roster, load_roster, roster_sent_with
 from worker.store.submissions import PackedReviews, pack, people_in
 from worker.store.tables import (
     FAILED,
@@ -49,11 +51,14 @@ from worker.store.tenants import get_tenant, saved_defaults, set_defaults
 
 Place = tuple[str, str | None]  # a course and an assignment
 
+_KNOWN_BY = ("id", "name", "email", "lms_user_id", "sis_id", "login")
+
 
 @dataclass(frozen=True)
 class Erased:
     deleted: int
     refitted: list[Analysis]
+    collected: int = 0  # reviews and withdrawals that came as events
 
 
 @dataclass
@@ -78,7 +83,7 @@ class _Student:
         """A roster may be keyed by other ids than the reviews are."""
         if person["id"] in self.classmates:
             return False
-        known_as = (person.get(name) for name in ("id", "name", "email", "lms_user_id", "sis_id", "login"))
+        known_as = (person.get(name) for name in _KNOWN_BY)
         return person["id"] in self.aliases or any(id_ and self.is_spelled(id_) for id_ in known_as)
 
     def is_spelled(self, text: str) -> bool:
@@ -94,15 +99,15 @@ def erase_student(store: Store, tenant_id: str, student_id: str, course: str | N
     scope = {"tenant_id": tenant_id} if course is None else {"tenant_id": tenant_id, "course": course}
     student = _identify(store, student_id, scope)
     # First what could bring the student into a new analysis, and what only the inputs' aliases can find.
+    collected = _erase_from_collections(store, student)  # while the rosters still tell their other ids
     _erase_from_defaults(store, student)
     _erase_from_course_rosters(store, student)
-    _erase_from_collections(store, student)
     _erase_own_rows(store, student)
-    erased = _erase_from_analyses(store, student)
+    deleted, refitted = _erase_from_analyses(store, student)
     _erase_from_corrections(store, student)
     _erase_own_rows(store, student)
     with last_step(store, tenant_id):
-        return erased
+        return Erased(deleted, refitted, collected)
 
 
 def _identify(store: Store, student_id: str, scope: dict[str, str]) -> _Student:
@@ -143,14 +148,14 @@ def _people(session: Session, analysis: Analysis) -> str | None:
     return session.scalar(select(StoredInput.people).filter_by(analysis_id=analysis.id))
 
 
-def _erase_from_analyses(store: Store, student: _Student) -> Erased:
+def _erase_from_analyses(store: Store, student: _Student) -> tuple[int, list[Analysis]]:
     """Until none is left, as a correction may copy an input meanwhile."""
     deleted, refitted = 0, dict[str, Analysis]()
     while True:
         with store.reading() as session:
             found = {analysis: _is_in_use(session, analysis) for analysis in _mentioning(session, student)}
         if not found:
-            return Erased(deleted, list(refitted.values()))
+            return deleted, list(refitted.values())
         doomed = []
         for analysis, is_in_use in found.items():
             try:
@@ -284,14 +289,40 @@ def _options_without(options: Mapping[str, Any], student: _Student) -> dict[str,
     return rest
 
 
-def _erase_from_collections(store: Store, student: _Student) -> None:
+def _erase_from_collections(store: Store, student: _Student) -> int:
     with store.reading() as session:
         collections = session.scalars(select(Collection).filter_by(**student.scope)).all()
-    for collection in collections:
-        _erase_from_collection(store, collection, student)
+    return sum(_erase_from_collection(store, collection, student) for collection in collections)
 
 
-def _erase_from_collection(store: Store, collection: Collection, student: _Student) -> None:
+def _roster_of(session: Session, collection: Collection) -> Sequence[Mapping[str, Any]]:
+    """The one that its rows are read with."""
+    tenant_id, course = collection.tenant_id, collection.course
+    if own := collected_option(session, collection, "roster"):
+        return list(own)
+    kept = assignment_roster(session, tenant_id, course, collection.assignment)
+    kept = kept or course_roster(session, tenant_id, course)
+    return [vars(person) for person in kept] or saved_defaults(session, tenant_id).get("roster") or []
+
+
+def _other_ids(student: _Student, named: set[str], roster: Sequence[Mapping[str, Any]]) -> set[str]:
+    """Those of `named` that the roster gives to the student and to nobody else, such as an email address."""
+
+    def key(id_: str) -> str:
+        return spelling_key(name_key(id_))
+
+    entries = [{key(person[name]) for name in _KNOWN_BY if person.get(name)} for person in roster]
+    erased = key(student.id)
+    own = [ids for ids in entries if erased in ids]
+    if len(own) != 1:
+        return set()
+    theirs = own[0].difference(*(ids for ids in entries if erased not in ids))
+    if student.id.isdecimal():  # then a second number is more likely a classmate whom the roster lacks
+        theirs = {id_ for id_ in theirs if not id_.isdecimal()}
+    return {id_ for id_ in named - student.classmates if id_ and key(id_) in theirs}
+
+
+def _erase_from_collection(store: Store, collection: Collection, student: _Student) -> int:
     entry = CollectedEntry
     inside = entry.collection_id == collection.id
     with store.reading() as session:
@@ -299,6 +330,7 @@ def _erase_from_collection(store: Store, collection: Collection, student: _Stude
         named, spellings = set(session.scalars(names)), student.names_in(collection)
         if student.id in named:  # reading takes these for slips
             spellings |= set(filter(student.is_spelled, named))
+        spellings |= _other_ids(student, named, _roster_of(session, collection))
         options = session.execute(select(entry.key, entry.content).where(inside, entry.kind == OPTION)).all()
     rewritten = []
     for key, content in options:
@@ -307,8 +339,9 @@ def _erase_from_collection(store: Store, collection: Collection, student: _Stude
         if (rest := _options_without(option, student)) != option:
             rewritten.append((key, content, json.dumps(rest)))
     theirs = and_(inside, or_(entry.author.in_(spellings), entry.reviewer.in_(spellings)))
-    if not (delete_in_steps(store, student.tenant_id, table_of(entry), theirs) or rewritten):
-        return
+    count = delete_in_steps(store, student.tenant_id, table_of(entry), theirs)
+    if not (count or rewritten):
+        return 0
     with step(store, student.tenant_id) as session:
         for key, content, without in rewritten:
             session.execute(
@@ -318,6 +351,7 @@ def _erase_from_collection(store: Store, collection: Collection, student: _Stude
         following = Collection.version + 1
         changes = {"version": following, "reported_version": following, "refusal": None}
         session.execute(update(Collection).filter_by(id=collection.id).values(changes))
+    return count
 
 
 def _erase_own_rows(store: Store, student: _Student) -> None:

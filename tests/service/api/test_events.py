@@ -245,6 +245,9 @@ def test_reviews_that_cannot_be_analysed_at_due_at_bring_a_failure_and_are_kept(
         (submitted([{"author": "ana", "reviewer": "ben", "rank": 0}]), "rank"),
         (submitted([REVIEWS[0][0] | {"role": "boss"}]), "boss"),
         (submitted([REVIEWS[0][0] | {"assignment": "hw2"}]), "another assignment"),
+        (submitted([{"author": "ana", "reviewer": "ben", "points": 3, "rating": 4}]), "could be the score"),
+        (submitted([{"author": "ana", "reviewer": "ben", "facet": n, "score": n} for n in (1, 2)]), "facet"),
+        (event("assignment.updated", columns="criterion=facet"), "columns"),
     ],
 )
 def test_a_bad_event_is_refused_with_its_cause_and_stores_nothing(tenant, body, cause):
@@ -320,3 +323,44 @@ def test_a_course_left_out_is_the_keys_or_the_saved_one(tenant):
     assert "/courses/101/" in send(tenant, body)["collection_url"]
     limited = bearer(tenant.issue_key(course="bio")["api_key"])
     assert send(tenant, body, headers=limited)["collection_url"] == COLLECTION
+
+
+def test_comments_and_essays_are_never_stored(tenant, store):
+    prose = dict.fromkeys(("comment", "essay", "reviewer_comment", "feedback", "author_name"), "my illness")
+    send(tenant, submitted([row | prose for row in ROWS], **prose))
+    assert b"illness" not in everything_stored(store)
+    assert sorted(map(repr, tenant.get(COLLECTION, reviews="true")["reviews"])) == sorted(map(repr, ROWS))
+
+
+def test_fields_under_other_usual_names_are_kept_as_the_tables_columns(tenant):
+    row = {"Author": "ana", "grader_id": "ben", "question": "flow", "draft": 2, "points": 3}
+    for points in (3, 4):
+        send(tenant, submitted([row | {"points": points}]))
+    assert tenant.get(COLLECTION, reviews="true")["reviews"] == [
+        {"author": "ana", "reviewer": "ben", "criterion": "flow", "round": 2, "score": 4}
+    ]
+
+
+def test_columns_saved_for_exports_do_not_apply_to_events(tenant):
+    tenant.call("PUT", "/v1/tenant/defaults", 200, json={"columns": {"author": "Writer"}})
+    send(tenant, submitted(ROWS))
+    assert send(tenant, CLOSED)["analyses"][0]["student_count"] == 12
+
+
+@pytest.mark.parametrize("due_at", [4102444800, "4102444800", 4102444800000, "2100-01-01T01:00:00+01:00"])
+def test_a_time_may_be_unix_seconds_or_milliseconds(tenant, due_at):
+    send(tenant, event("assignment.updated", due_at=due_at))
+    assert tenant.get(COLLECTION)["due_at"] == "2100-01-01T00:00:00+00:00"
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_an_erased_students_reviews_are_found_under_their_other_ids_but_a_namesakes_stay(tenant, is_saved):
+    roster = [{"id": id_, "name": "Ann Lee", "email": f"{id_}@school.example"} for id_ in ("s1", "s2")]
+    if is_saved:
+        tenant.call("PUT", "/v1/tenant/defaults", 200, json={"roster": roster})
+    else:
+        send(tenant, event("assignment.updated", roster=roster))
+    pairs = [("s1", "s2@school.example"), ("s2", "S1@school.example"), ("Ann Lee", "s2@school.example")]
+    send(tenant, submitted([{"author": author, "reviewer": by, "score": 3} for author, by in pairs]))
+    assert tenant.call("DELETE", "/v1/students/s1", 200).json["collected"] == 2
+    assert list(map(pair, tenant.get(COLLECTION, reviews="true")["reviews"])) == pairs[2:]

@@ -75,5 +75,6 @@ def test_a_thousand_stalled_connections_keep_nobody_waiting(service):
 def test_an_encoded_slash_reaches_the_route_as_part_of_an_id(service):
     assert service.tenant.request("DELETE", "/v1/students/a%2Fb%25%E7%89%A9").json() == {
         "deleted": 0,
+        "collected": 0,
         "analyses": [],
     }

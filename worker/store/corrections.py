@@ -2,13 +2,18 @@
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from sqlalchemy import exists, select
+from sqlalchemy import exists, select, update
 
-from schemas.corrections import Corrections, CorrectionsSchema, check_corrections
+from schemas.corrections import Corrections, CorrectionsSchema, apply_corrections, check_corrections
+from schemas.errors import InputError
+from schemas.marks import mark_scale
+from schemas.option_fields import ScaleField
+from schemas.reading.building.mark_scales import STAFF_CRITERIA, UNKNOWN
 from schemas.reading.cells import as_text, quoted
-from schemas.review_set import ReviewSet
+from schemas.review_set import ReviewSet, Scale
 from worker.store.analyses import load_input, lock_analysis
 from worker.store.assignments import (
     STANDING,
@@ -23,6 +28,7 @@ from worker.store.database import Session, Store
 from worker.store.errors import ConflictError, NotFoundError
 from worker.store.submissions import submit_again
 from worker.store.tables import CORRECTION, QUEUED, Analysis, Assignment, RoundCorrections, StoredInput
+from worker.store.tenants import lock_tenant
 
 Change = Callable[[Corrections, ReviewSet], Corrections]
 
@@ -66,18 +72,69 @@ def change_corrections(
             original = _to_correct(session, assignment, round)
             review_set, before = load_input(session, original), corrections_of(session, original)
         round = original.round  # marks for one draft must not land on a next one that arrives meanwhile
+        with suppress(InputError):  # this change may be what leaves enough to fit
+            if keep_mark_scale(store, original, review_set, before) != before:
+                continue
         after = change(before, review_set)
         check_corrections(review_set, _added(after, before), earlier=after)
-        content = dump_corrections(after)
+        saved = {"content": dump_corrections(after), "read_on": dump_scale(scale_read_on(review_set, after))}
         with store.writing() as session:
             locked = lock_assignment(session, assignment)
             standing = _to_correct(session, locked, round)
             if (locked.corrections_version, standing.id) == (version, original.id):
-                session.merge(RoundCorrections(assignment_id=locked.id, round=round or "", content=content))
+                session.merge(RoundCorrections(assignment_id=locked.id, round=round or "", **saved))
                 locked.joined_names = dict(after.joined_names) or None
                 locked.corrections_version += 1
                 return Refit(_refit(session, standing), after)
     raise ConflictError("Others keep changing this assignment.", fix="Try again shortly.", code="busy")
+
+
+def scale_read_on(review_set: ReviewSet, corrections: Corrections) -> Scale | None:
+    """What marks without a stated scale are taken to be on. None if there are none, or that must be asked."""
+    if not _has_unscaled_marks(corrections):
+        return None
+    corrected = apply_corrections(review_set, corrections)
+    is_asked = any(question.code in (UNKNOWN, STAFF_CRITERIA) for question in corrected.questions)
+    return None if is_asked else mark_scale(corrected)
+
+
+def keep_mark_scale(
+    store: Store, analysis: Analysis, review_set: ReviewSet, corrections: Corrections
+) -> Corrections:
+    """12 out of 14 must not become 12 out of 20, so an export that would do that makes 14 the stated scale.
+
+    Stating it any sooner would take a guess for the instructor's word. Call it outside any transaction.
+    """
+    if not _has_unscaled_marks(corrections):
+        return corrections
+    with store.reading() as session:
+        row = session.get(RoundCorrections, (analysis.assignment_id, analysis.round or ""))
+    stored: Corrections = CorrectionsSchema().load(json.loads(row.content if row else "{}"))
+    if row is None or row.read_on is None:  # though it may have been stated meanwhile
+        return replace(corrections, instructor_scale=stored.instructor_scale)
+    entered_on, now_on = ScaleField().deserialize(row.read_on), scale_read_on(review_set, corrections)
+    if now_on and now_on.high == entered_on.high:
+        return corrections
+    content = dump_corrections(replace(stored, instructor_scale=entered_on))
+    with store.writing() as session:
+        lock_tenant(session, analysis.tenant_id)
+        unchanged = {"assignment_id": row.assignment_id, "round": row.round, "content": row.content}
+        stated = {"content": content, "read_on": None, "changed_at": row.changed_at}
+        session.execute(update(RoundCorrections).filter_by(**unchanged).values(stated))
+        following = Assignment.corrections_version + 1
+        session.execute(
+            update(Assignment).filter_by(id=row.assignment_id).values(corrections_version=following)
+        )
+    return replace(corrections, instructor_scale=entered_on)
+
+
+def _has_unscaled_marks(corrections: Corrections) -> bool:
+    """A zero is the same on every scale."""
+    return corrections.instructor_scale is None and any(corrections.instructor_grades.values())
+
+
+def dump_scale(scale: Scale | None) -> str | None:
+    return scale and f"{scale.low}:{scale.high}"
 
 
 def require_marks_unchanged(stored: Corrections, seen: Mapping[str, float | None]) -> None:

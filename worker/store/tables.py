@@ -84,6 +84,7 @@ class RoundCorrections(Base):
     assignment_id: Mapped[AssignmentId] = mapped_column(primary_key=True)
     round: Mapped[Key]  # "" where the export named none
     content: Mapped[str]  # JSON, as CorrectionsSchema loads it
+    read_on: Mapped[str | None]  # LOW:HIGH, which the marks were taken to be on if they state no scale
     changed_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)
 
 

@@ -20,7 +20,7 @@ from worker.process.logs import logging_ids
 from worker.process.shutdown import Shutdown
 from worker.store import jobs
 from worker.store.analyses import load_input
-from worker.store.corrections import corrections_of
+from worker.store.corrections import corrections_of, keep_mark_scale
 from worker.store.database import FITS, Session, Store
 from worker.store.leases import LeaseLostError
 from worker.store.tables import Analysis
@@ -102,6 +102,7 @@ class Fitter:
             self._store.reading,
             lambda session: (load_input(session, job), corrections_of(session, job)),
         )
+        corrections = keep_mark_scale(self._store, job, review_set, corrections)
         deadline = self._store.settings.fit_deadline_seconds
         started = time.monotonic()
         with self._process.job(deadline_seconds=deadline, progress=self._watch(lease)) as sampler:

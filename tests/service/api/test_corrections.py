@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from schemas.corrections import apply_corrections
+from schemas.marks import mark_scale
 from tests.service.tenants import class_csv
 from worker.store.analyses import get_analysis, load_input
-from worker.store.corrections import corrections_of
+from worker.store.corrections import corrections_of, keep_mark_scale
 
 URL = "/v1/courses/bio/assignments/hw1/corrections"
 HARSH = {"excluded_reviews": [{"reviewer": "pupil-s02"}]}
@@ -20,7 +21,29 @@ def first(tenant):
 def to_be_fitted(store, analysis):
     with store.reading() as session:
         job = get_analysis(session, "school", analysis["id"])
-        return apply_corrections(load_input(session, job), corrections_of(session, job))
+        review_set, corrections = load_input(session, job), corrections_of(session, job)
+    return apply_corrections(review_set, keep_mark_scale(store, job, review_set, corrections))
+
+
+@pytest.mark.parametrize("is_marked_again", [False, True])
+def test_marks_keep_the_scale_that_they_were_read_on(tenant, store, first, is_marked_again):
+    top = mark_scale(to_be_fitted(store, first)).high
+    tenant.call("POST", URL, 202, json={"instructor_grades": {"pupil-s01": top - 2}})
+    to_be_fitted(store, tenant.upload(course="bio", assignment="hw1", scale="1:7", seed=2))
+    assert tenant.get(URL)["instructor_scale"] is None
+    wider = tenant.upload(course="bio", assignment="hw1", scale="0:10")
+    if is_marked_again:  # before that export is fitted
+        tenant.call("POST", URL, 202, json={"instructor_grades": {"pupil-s03": top - 1}})
+    review_set = to_be_fitted(store, wider)
+    assert (review_set.instructor_grades[0], mark_scale(review_set).high) == (top - 2, top)
+    assert review_set.total_scale.high > top
+    assert tenant.get(URL)["instructor_scale"].endswith(f":{top:g}")
+
+
+def test_a_low_first_mark_does_not_fix_the_scale_of_later_ones(tenant, store, first):
+    for marks in ({"pupil-s01": 10}, {"pupil-s02": 80, "pupil-s03": 65, "pupil-s04": 72, "pupil-s05": 90}):
+        [refit] = tenant.call("POST", URL, 202, json={"instructor_grades": marks}).json["analyses"]
+    assert mark_scale(to_be_fitted(store, refit)).high == 100
 
 
 def test_corrections_add_up_and_survive_the_next_export(tenant, store, first):

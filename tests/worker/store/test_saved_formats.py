@@ -14,6 +14,7 @@ from schemas.corrections import apply_corrections
 from schemas.report.document import ReportSchema
 from service.app import create_app
 from tests.service.tenants import NEVER_REQUESTED, bearer, signed
+from tests.simulation.ratings import simulate_class, to_csv
 from tests.worker.store.contents import everything_stored, rows_by_table
 from worker.process.connections import open_store
 from worker.process.shutdown import Shutdown
@@ -152,6 +153,16 @@ def test_each_round_gets_its_own_report_and_the_marks_that_were_entered_for_it(u
     assert marks == [{"s01": 15}, {}]
     assert upgraded.get(f"{OF_BIOLOGY}/lab")["held"]["id"] == IDS["held"]
     assert upgraded.get(f"{OF_BIOLOGY}/workshop/corrections")["instructor_scale"] == "3:21"
+
+
+def test_marks_that_were_entered_without_a_scale_keep_the_one_of_their_report(upgraded):
+    path = f"/v1/analyses/{IDS['first draft marked']}"
+    grading = upgraded.get(f"{path}/report")["grading"]
+    wider = to_csv(simulate_class(12).rows)
+    query = "course=biology&assignment=essay&round=1&scale=0:50&replace=true"
+    upgraded.call("POST", f"/v1/analyses?{query}", 202, data=wider)
+    answer = upgraded.call("POST", f"{path}/corrections", 202, json={"instructor_grades": {"s02": 14}}).json
+    assert answer["corrections"]["instructor_scale"] == f"{grading['low']:g}:{grading['high']:g}"
 
 
 def test_the_queued_job_runs_and_stored_input_is_fitted_again(upgraded):

@@ -12,6 +12,7 @@ from collections.abc import Awaitable
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from email.utils import formatdate
 from typing import Any, cast
 from wsgiref.types import WSGIApplication
 
@@ -150,6 +151,7 @@ class Exchange(HTTPMessageDelegate):
         headers = HTTPHeaders()
         for name, value in given.items():
             headers.add(name, value)
+        headers["Date"] = formatdate(usegmt=True)
         code, _, reason = status.partition(" ")
         return ResponseStartLine("HTTP/1.1", int(code), reason), headers, b"".join(chunks)
 

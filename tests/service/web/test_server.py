@@ -72,6 +72,10 @@ def test_a_thousand_stalled_connections_keep_nobody_waiting(service):
         assert service.tenant.request("POST", "/v1/checks", data=large).status_code == 200
 
 
+def test_an_answer_is_dated_so_that_a_sender_can_check_its_clock(service):
+    assert requests.get(f"{service.url}/healthz", timeout=60).headers["Date"].endswith(" GMT")
+
+
 def test_an_encoded_slash_reaches_the_route_as_part_of_an_id(service):
     assert service.tenant.request("DELETE", "/v1/students/a%2Fb%25%E7%89%A9").json() == {
         "deleted": 0,

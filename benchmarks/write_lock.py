@@ -34,15 +34,19 @@ def holds_of(name):
     @contextmanager
     def timed_lock(engine):
         with lock_file(engine):
-            taken = time.perf_counter()
+            taken, cpu = time.perf_counter(), time.thread_time()
             yield
-            holds.append(time.perf_counter() - taken)
+            holds.append((time.perf_counter() - taken, time.thread_time() - cpu))
 
     started = time.perf_counter()
     with patch.object(database, "lock_file", timed_lock):
         yield
     whole = time.perf_counter() - started
-    click.echo(f"{name}: {whole:.1f} s in all; the longest of {len(holds)} writes {1000 * max(holds):.0f} ms")
+    longest, dearest = (1000 * max(each) for each in zip(*holds, strict=True))
+    click.echo(
+        f"{name}: {whole:.1f} s in all; of {len(holds)} writes, "
+        f"the longest {longest:.0f} ms and the most CPU {dearest:.0f} ms"
+    )
 
 
 def outcome_of(export, saved):

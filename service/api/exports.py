@@ -8,7 +8,6 @@ from marshmallow import ValidationError
 from schemas.api.analyses import AcceptedSchema
 from schemas.api.events import EventSchema
 from schemas.api.exports import ExportBodySchema, UploadSchema
-from schemas.events import is_event
 from schemas.options import OPTION_NAMES, OptionsSchema
 from schemas.report.dry_run import DryRunSchema
 from service.api.accepting import IDEMPOTENCY_KEY, accepted, fingerprint, idempotency_key
@@ -18,6 +17,7 @@ from service.api.openapi import SIGNATURE
 from service.web.access import caller, requires_key, requires_signature
 from service.web.blueprint import Blueprint
 from service.web.bodies import read_body
+from service.web.event_requests import carries_event
 from service.web.uploads import check_upload, submit_export
 from worker.store.receipts import RequestKey
 
@@ -53,7 +53,7 @@ def receive_webhook(tenant: str) -> Response:
     """
     content = read_body()
     request_key = RequestKey(f"webhook {g.message_id}", fingerprint(content, {}))
-    if is_event(content):
+    if carries_event():
         answer = take_event(content, request_key)
     else:
         answer = submit_export(caller(), content, {}, source="webhook", request_key=request_key)

@@ -26,6 +26,7 @@ _SECRETS = (
     .where(WebhookSecret.tenant_id == bindparam("tenant_id"), _valid(WebhookSecret))
     .order_by(WebhookSecret.created_at.desc())
 )
+_SEALED_SECRETS = _SECRETS.with_only_columns(WebhookSecret.secret)
 
 
 def issue_key(
@@ -82,7 +83,7 @@ def rotate_key(
 def rotate_webhook_secret(session: Session, tenant_id: str, grace: timedelta = timedelta()) -> str:
     """A new secret, or the first. Earlier ones verify and sign until `grace` has passed."""
     get_tenant(session, tenant_id)
-    for old in _valid_secrets(session, tenant_id):
+    for old in session.scalars(_SECRETS, {"tenant_id": tenant_id}).all():
         _expire(old, grace)
     secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
     session.add(WebhookSecret(id=new_id("sec"), tenant_id=tenant_id, secret=session.vault.seal(secret)))
@@ -91,11 +92,9 @@ def rotate_webhook_secret(session: Session, tenant_id: str, grace: timedelta = t
 
 def webhook_secrets(session: Session, tenant_id: str) -> list[str]:
     """Newest first; none for an unknown tenant."""
-    return [session.vault.unseal(row.secret) for row in _valid_secrets(session, tenant_id)]
-
-
-def _valid_secrets(session: Session, tenant_id: str) -> Sequence[WebhookSecret]:
-    return session.scalars(_SECRETS, {"tenant_id": tenant_id}).all()
+    session.flush()
+    sealed = session.connection().scalars(_SEALED_SECRETS, {"tenant_id": tenant_id})
+    return list(map(session.vault.unseal, sealed))
 
 
 def _expire(credential: ApiKey | WebhookSecret, grace: timedelta) -> None:

@@ -15,11 +15,11 @@ from worker.store.database import Session, Store
 from worker.store.errors import NotFoundError
 from worker.store.receipts import RequestKey
 from worker.store.tables import CollectedEntry, Collection, EventReceipt
-from worker.store.tenants import lock_tenant
+from worker.store.tenants import hold_tenant
 from worker.store.vault import digest
 
 LONGEST_BURST = 10  # late events that never pause get their refit after this many quiet periods
-_ENTRIES_AT_ONCE = 250
+_ENTRIES_AT_ONCE = 100
 
 _FIND = select(Collection).filter_by(
     **{name: bindparam(name) for name in ("tenant_id", "course", "assignment")}
@@ -91,8 +91,9 @@ def record_event(
     while True:
         batch, rows = rows[:_ENTRIES_AT_ONCE], rows[_ENTRIES_AT_ONCE:]
         with store.writing() as session:
-            lock_tenant(session, tenant_id)
-            first_request = key and session.scalar(_FINGERPRINT, key)
+            hold_tenant(session, tenant_id)
+            connection = session.connection()
+            first_request = key and connection.scalar(_FINGERPRINT, key)
             if receipt and first_request:
                 receipt.require_same(first_request)
                 collection = get_collection(session, tenant_id, event.course, event.assignment)
@@ -104,13 +105,12 @@ def record_event(
             arrival = arrival or collection.version
             if batch:
                 place = {"collection_id": collection.id, "arrival": arrival}
-                connection = session.connection()
                 connection.execute(_KEEP_ENTRY[connection.dialect.name], [row | place for row in batch])
             if rows:
                 continue
             if receipt and key:
                 kept = key | {"collection_id": collection.id, "fingerprint": receipt.fingerprint}
-                session.connection().execute(_KEEP_RECEIPT, kept)
+                connection.execute(_KEEP_RECEIPT, kept)
             closes = _keep_dates(collection, event, happened_at)
             _schedule_report(collection, timedelta(seconds=store.settings.pull_quiet_seconds))
             return Recorded(collection, closes=closes)

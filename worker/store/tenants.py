@@ -16,6 +16,7 @@ from worker.store.tables import Tenant
 # Every request runs these, and building a statement costs more than running it.
 _TENANT = select(Tenant).filter_by(id=bindparam("id"))
 _LOCKED_TENANT = _TENANT.with_for_update(key_share=True).execution_options(populate_existing=True)
+_LOCKED_ID = _LOCKED_TENANT.with_only_columns(Tenant.id)
 
 
 def create_tenant(session: Session, name: str, callback_url: str | None = None) -> Tenant:
@@ -49,6 +50,12 @@ def lock_tenant(session: Session, tenant_id: str) -> Tenant:
             raise NotFoundError("tenant")
         session.locked_tenants[tenant_id] = tenant
     return session.locked_tenants[tenant_id]
+
+
+def hold_tenant(session: Session, tenant_id: str) -> None:
+    """The same lock without the cost of loading the row."""
+    if session.connection().scalar(_LOCKED_ID, {"id": tenant_id}) is None:
+        raise NotFoundError("tenant")
 
 
 def list_tenants(session: Session) -> Sequence[Tenant]:

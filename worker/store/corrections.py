@@ -134,7 +134,7 @@ def _has_unscaled_marks(corrections: Corrections) -> bool:
 
 
 def dump_scale(scale: Scale | None) -> str | None:
-    return scale and f"{scale.low}:{scale.high}"
+    return f"{scale.low}:{scale.high}" if scale else None
 
 
 def require_marks_unchanged(stored: Corrections, seen: Mapping[str, float | None]) -> None:

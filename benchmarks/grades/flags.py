@@ -27,8 +27,9 @@ PLANTED["mutual_favour"] = [5, 6]
 
 def flags_of(review_set, posterior):
     """A set of (reviewer, code)."""
-    self_bias, draws = self_bias_part(review_set, posterior)
-    flags = rating_flags(review_set, consensus_of(review_set, posterior))
+    consensus = consensus_of(review_set, posterior)
+    self_bias, draws = self_bias_part(review_set, posterior, consensus.worth)
+    flags = rating_flags(review_set, consensus)
     flags += inflated_self_ratings(review_set, draws, self_bias.reviewers["self_bias"])
     return {(flag.reviewer, flag.code) for flag in flags}
 

@@ -48,7 +48,7 @@ class ReadingJson(TypedDict):
 
 
 class ClassArithmeticFields(TypedDict):
-    class_mean: Annotated[float | None, "The mean of the students' `weighted_mean`; null for rankings."]
+    class_mean: Annotated[float | None, "The class's average total, as the model fits it; null for rankings."]
     pull: Annotated[
         float | None,
         "The share of its distance from `class_mean` that each grade gives up; null for rankings.",

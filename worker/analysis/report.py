@@ -89,7 +89,7 @@ def _grades_reviewers_and_rubric(
     grades: Grades,
     slopes: Floats | None = None,
 ) -> ReportPart:
-    self_bias, self_bias_draws = self_bias_part(review_set, posterior)
+    self_bias, self_bias_draws = self_bias_part(review_set, posterior, consensus.worth)
     flags = [
         *rating_flags(review_set, consensus),
         *inflated_self_ratings(review_set, self_bias_draws, self_bias.reviewers["self_bias"]),

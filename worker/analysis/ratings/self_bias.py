@@ -17,8 +17,13 @@ _PILED_UP_SHARE = 0.5
 _AUTHORS_FOR_UNCERTAINTY = 200
 
 
-def self_bias_part(review_set: ReviewSet, posterior: RatingPosterior) -> tuple[ReportPart, Floats]:
-    """The part, and draws [draw, reviewer] on a scale without ends: NaN without a usable self-rating."""
+def self_bias_part(
+    review_set: ReviewSet, posterior: RatingPosterior, worth: Floats
+) -> tuple[ReportPart, Floats]:
+    """The part, and draws [draw, reviewer] on a scale without ends: NaN without a usable self-rating.
+
+    No self-bias carries a work's `worth` [author], its proficiency in the report, past an end of the scale.
+    """
     own = review_set.own
     draws = np.full((len(posterior.total), len(review_set.reviewers)), np.nan, dtype=np.float32)
     counted = (posterior.loading > 0) & (review_set.weights > 0)
@@ -35,7 +40,8 @@ def self_bias_part(review_set: ReviewSet, posterior: RatingPosterior) -> tuple[R
     sampled = sample_self_bias(ratings, len(draws), rng)
     draws[:, own.reviewer[usable]] = sampled.unbounded
     gained = np.full_like(draws, np.nan)
-    gained[:, own.reviewer[usable]] = sampled.gained
+    scale, standing = review_set.total_scale, worth[own.author[usable]]
+    gained[:, own.reviewer[usable]] = sampled.gained.clip(scale.low - standing, scale.high - standing)
     overall = estimate(sampled.class_mean)
     part = ReportPart(
         reviewers={"self_bias": estimates(gained)},

@@ -21,6 +21,7 @@ _FINDINGS_ON_PEER_GRADES = (
     "disconnected_groups",
     "no_grades",
     "marks_set_aside",
+    "marks_move_class",
     "grades_disagree",
 )
 # Rating every teammate the same is the honest answer in a team that shared its work.

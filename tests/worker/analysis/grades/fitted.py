@@ -37,7 +37,7 @@ class Fitted:
         return rating_grades_part(*self.marked(marks, **changes))
 
     def reviewers(self, marks=None, **changes):
-        self_bias, draws = self_bias_part(self.review_set, self.posterior)
+        self_bias, draws = self_bias_part(self.review_set, self.posterior, self.consensus.worth)
         flags = rating_flags(self.review_set, self.consensus)
         flags += inflated_self_ratings(self.review_set, draws, self_bias.reviewers["self_bias"])
         return merge(

@@ -195,7 +195,7 @@ def test_a_bad_mark_is_named_and_loses_nothing_through_paging_and_a_new_report(s
     enter(details, "122", "Give a mark from 0 to 28")
     page.locator("#students").get_by_role("button", name="Next").click()
     fit()
-    expect(page.get_by_text("Your 3 marks")).to_be_visible()
+    expect(page.get_by_text("Your 3 marks", exact=True)).to_be_visible()
     page.locator("#students").get_by_role("button", name="Previous").click()
     expect(details.locator("[name=mark]")).to_have_value("122")
     expect(details.locator("[name=mark]")).to_have_attribute("aria-invalid", "true")
@@ -220,7 +220,7 @@ def test_a_held_exports_notice_outlasts_a_save(page, tenant, finish):
     finish()
     enter(to_read(page, 0), "9")
     finish()
-    expect(page.get_by_text("Your 1 mark")).to_be_visible()
+    expect(page.get_by_text("Your 1 mark", exact=True)).to_be_visible()
     expect(page.get_by_text("A newer export is held back")).to_be_visible()
 
 

@@ -50,7 +50,7 @@ def ask_about_odd_ones(sheet: Sheet, criteria: list[Column]) -> None:
     if not sheet.one("reviewer"):
         odd += [c for c in numeric if c not in odd and _never_repeats(c, sheet.work, expected=3)]
     if len(criteria) <= limits.MAX_CRITERIA and not _add_up(sheet, criteria):
-        for is_unlike in (_is_computed, _counts_trials, _is_reversed, _is_unrelated):
+        for is_unlike in (_is_computed, _is_constant, _counts_trials, _is_reversed, _is_unrelated):
             unlike = [c for c in numeric if is_unlike(c, [o for o in criteria if o not in (c, *odd)], sheet)]
             odd += [column for column in unlike if column not in odd and 2 * len(unlike) <= len(criteria)]
     for column in odd[:1]:
@@ -85,6 +85,13 @@ def _is_computed(column: Column, others: list[Column], sheet: Sheet) -> bool:
         return float(((np.nan_to_num(each.numbers) * 4 % 1 != 0) | (each.numbers < 0)).mean())
 
     return share(column) > 0.2 and 2 * sum(share(other) == 0 for other in others) > len(others)
+
+
+def _is_constant(column: Column, others: list[Column], sheet: Sheet) -> bool:
+    """The same on every row, as a semester is, and below the top that the others share."""
+    tops = {float(np.nanmax(np.append(other.numbers, 0))) for other in others}
+    is_long = column.filled.sum() >= 3 * ENOUGH_ROWS
+    return bool(column.size == 1 and is_long and len(tops) == 1 and _top(column) < min(tops))
 
 
 def _counts_trials(column: Column, others: list[Column], sheet: Sheet) -> bool:

@@ -194,8 +194,9 @@ def _is_like(column: Column, ratings: list[Column], sheet: Sheet) -> bool:
         sheet.columns.index(ratings[0]) < sheet.columns.index(column) < sheet.columns.index(ratings[-1])
     )
     is_ambiguous = re.fullmatch(r"(.*(of|on|gives|gave|giving|to) )?(time|feedback|notes)", column.hint.text)
+    is_of_the_work = column.hint.text == "condition" and column.size > 3  # and not of an experiment
     return (
-        bool(is_between or is_ambiguous)
+        bool(is_between or is_ambiguous or is_of_the_work)
         and not (
             (column.hint.key and not column.hint.text.startswith("number of")) or column in sheet.said_once
         )

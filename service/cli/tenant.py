@@ -248,7 +248,8 @@ def erase_student(tenant: str, student: str, course: str | None) -> None:
     """Erase a student, and refit the assignments that held them."""
     with checked_store() as store:
         erased = student_erasure.erase_student(store, tenant, student, course)
-    _print({"deleted": erased.deleted, "analyses": [{"id": analysis.id} for analysis in erased.refitted]})
+    refitted = [{"id": analysis.id} for analysis in erased.refitted]
+    _print({"deleted": erased.deleted, "collected": erased.collected, "analyses": refitted})
 
 
 @contextmanager

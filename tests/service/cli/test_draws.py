@@ -48,8 +48,7 @@ def test_arviz_opens_the_draws_and_agrees_with_the_report(tmp_path, export, mode
     arguments = ["report", "-", "--model", model, "--output", "-", "--draws", str(path)]
     result = CliRunner().invoke(main, arguments, input=export, catch_exceptions=False)
     report = json.loads(result.stdout)
-    with arviz.rc_context({"data.load": "eager"}):
-        posterior = arviz.from_netcdf(path).posterior
+    posterior = arviz.from_netcdf(path).posterior.load()
 
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert posterior.proficiency.dims == ("chain", "draw", "student")

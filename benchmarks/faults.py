@@ -52,6 +52,12 @@ class Faults:
         self._pause()
         server.start()
 
+    def _restart_command(self, number):
+        command = self._rng.choice(self._service.commands)
+        self._restart(command, number)
+        # A command that finds no database at its start exits, so the next fault waits until it is past that.
+        wait_until(lambda: command.find(*WEB) or command.find(*FIT_WORKER), pause_seconds=0.1)
+
     def kill_fit_worker(self):
         self._kill_one(self._service.find(*FIT_WORKER))
 
@@ -69,10 +75,10 @@ class Faults:
         self._kill_one(self._service.find(*WEB))
 
     def kill_command(self):
-        self._restart(self._rng.choice(self._service.commands), signal.SIGKILL)
+        self._restart_command(signal.SIGKILL)
 
     def stop_command(self):
-        self._restart(self._rng.choice(self._service.commands), signal.SIGTERM)
+        self._restart_command(signal.SIGTERM)
 
     def fill_disk(self):
         with self._service.full_disk():

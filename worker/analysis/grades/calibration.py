@@ -13,7 +13,7 @@ from scipy.special import ndtr, softmax
 
 from schemas.report.estimate import INTERVAL_LEVEL
 from schemas.review_set import Floats, Scale
-from worker.analysis.grades.intervals import NORMAL_REACH
+from worker.analysis.grades.intervals import NORMAL_HALF_WIDTH
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,12 @@ def ordinary_marks(gaps: Floats, variance: Floats, span: float) -> Floats:
     """
     trust = np.where(np.isnan(gaps), 0.0, 1.0)
     while len(kept := np.flatnonzero(trust)):
-        usual, reach = 0.0, 0.0
+        usual, usual_distance = 0.0, 0.0
         if len(kept) >= _FEWEST_TO_AGREE:
             # The peers count as one more mark, and break a tie.
             usual = np.median(np.append(gaps[kept], np.zeros(1 + len(kept) % 2)))
-            reach = _FAR_DEVIATIONS * np.median(np.abs(gaps[kept] - usual))
-        far = _far(variance[kept], np.clip(reach, NEAR_SHARE * span, _FAR_SHARE * span))
+            usual_distance = _FAR_DEVIATIONS * np.median(np.abs(gaps[kept] - usual))
+        far = _far(variance[kept], np.clip(usual_distance, NEAR_SHARE * span, _FAR_SHARE * span))
         trust[kept] = np.clip((1 - np.abs(gaps[kept] - usual) / far) / _FADING, 0, 1)
         if trust[kept].all():
             break
@@ -99,17 +99,19 @@ def calibrate(
         return softmax(log_prior - deviance / 2 - trust.sum() * _LOG_SCATTERS), offsets, precision
 
     trust = ordinary_marks(marks - worth, variance, scale.span)
-    chances, offsets, _ = posterior(marks, trust)
+    probabilities, offsets, _ = posterior(marks, trust)
     # Counted from the prior's own mean, which the grid's ends move, so that no marks change nothing.
-    slope = float(np.exp((chances - softmax(log_prior)) @ _LOG_SLOPES))
-    offset = float(chances @ offsets)
+    slope = float(np.exp((probabilities - softmax(log_prior)) @ _LOG_SLOPES))
+    offset = float(probabilities @ offsets)
     line = centre + offset + slope * (worth - centre)
 
     # A far mark may be a true one, so it widens the intervals, as one that is just far would.
     far = _far(variance, _FAR_SHARE * scale.span)
-    chances, offsets, precision = posterior(marks.clip(line - far, line + far), 1.0 - np.isnan(marks + worth))
-    covariance = np.cov(offsets, _SLOPES, aweights=chances, ddof=0)
-    covariance[0, 0] += chances @ (1 / precision)
+    probabilities, offsets, precision = posterior(
+        marks.clip(line - far, line + far), 1.0 - np.isnan(marks + worth)
+    )
+    covariance = np.cov(offsets, _SLOPES, aweights=probabilities, ddof=0)
+    covariance[0, 0] += probabilities @ (1 / precision)
     return Calibration(
         centre + offset - slope * centre,
         slope,
@@ -118,14 +120,14 @@ def calibrate(
         line.clip(scale.low, scale.high),
         np.column_stack([np.ones(len(worth)), worth - centre]),
         covariance,
-        _interval_scatter(chances) ** 2 * variance,
+        _interval_scatter(probabilities) ** 2 * variance,
     )
 
 
-def _interval_scatter(chances: Floats) -> float:
+def _interval_scatter(probabilities: Floats) -> float:
     """The one scatter whose normal interval is the mixture's, whose variance would be too much."""
     ratios = np.exp(_LOG_SCATTER_GRID[:, None] - _LOG_SCATTER_GRID)
-    held = (2 * ndtr(NORMAL_REACH * ratios) - 1) @ chances.reshape(len(ratios), -1).sum(axis=1)
+    held = (2 * ndtr(NORMAL_HALF_WIDTH * ratios) - 1) @ probabilities.reshape(len(ratios), -1).sum(axis=1)
     return float(np.exp(np.interp(INTERVAL_LEVEL, held, _LOG_SCATTER_GRID)))
 
 

@@ -8,7 +8,7 @@ from schemas.report.estimate import INTERVAL_LEVEL, Estimate
 from schemas.review_set import Floats, Scale
 from worker.analysis.estimates import DECIMALS
 
-NORMAL_REACH = NormalDist().inv_cdf((1 + INTERVAL_LEVEL) / 2)
+NORMAL_HALF_WIDTH = NormalDist().inv_cdf((1 + INTERVAL_LEVEL) / 2)
 
 
 def between(mean: Floats, low: Floats, high: Floats) -> list[Estimate | None]:
@@ -21,5 +21,5 @@ def between(mean: Floats, low: Floats, high: Floats) -> list[Estimate | None]:
 
 
 def normal_estimates(mean: Floats, variance: Floats, within: Scale | None = None) -> list[Estimate | None]:
-    ends = mean + NORMAL_REACH * np.sqrt(variance) * np.array([[0], [-1], [1]])
+    ends = mean + NORMAL_HALF_WIDTH * np.sqrt(variance) * np.array([[0], [-1], [1]])
     return between(*(ends if within is None else ends.clip(within.low, within.high)))

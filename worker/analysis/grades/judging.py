@@ -104,18 +104,18 @@ def _evidence(review_set: ReviewSet, model: ClassModel, grid: Floats) -> tuple[I
     total = review_totals(review_set, model.levels, np.ones(len(peer)))
     others = np.bincount(peer.author)[peer.author] - 1
     review_variance = model.noise_variance + model.leniency_variance
-    doubt = 1 / (others / review_variance + 1 / model.work_variance)
-    expected = model.mean + doubt / review_variance * of_others(peer.author, total - model.mean)
+    expected_variance = 1 / (others / review_variance + 1 / model.work_variance)
+    expected = model.mean + expected_variance / review_variance * of_others(peer.author, total - model.mean)
     # What the whole class adds to the staff's totals is nobody's own leniency.
     shared = np.sum(samples.total - samples.reference) / (len(samples.total) + 1)
 
     total = np.append(total, samples.total)
     expected = np.append(expected, samples.reference + shared)
-    variance = model.noise_variance + np.append(doubt, np.zeros(len(samples.total)))
+    variance = model.noise_variance + np.append(expected_variance, np.zeros(len(samples.total)))
     filled = np.append(filled_share(review_set, peer.scores), samples.filled)[:, None]
 
-    reach = _NEAR_LOWEST * scale.span
-    if_lowest = -(total - scale.low) / reach - np.log(reach)
+    mean_above = _NEAR_LOWEST * scale.span
+    if_lowest = -(total - scale.low) / mean_above - np.log(mean_above)
     # A reader also gives the lowest score, to work that deserves it.
     deserved = if_lowest + log_ndtr((scale.low - expected) / np.sqrt(variance))
     if_reads = np.logaddexp(

@@ -13,7 +13,7 @@ from worker.analysis.grades.calibration import (
     calibrate,
 )
 from worker.analysis.grades.consensus import Consensus
-from worker.analysis.grades.intervals import NORMAL_REACH
+from worker.analysis.grades.intervals import NORMAL_HALF_WIDTH
 from worker.analysis.participation import reviews_received
 
 _INSTRUCTOR_NOISE = 0.6  # as a share of a peer's
@@ -63,8 +63,8 @@ class Grades:
 
     @property
     def interval(self) -> tuple[Floats, Floats]:
-        reach = NORMAL_REACH * np.sqrt(self.calibration.variance)
-        low, high = np.clip(self.mean + np.array([[-1], [1]]) * reach, self.scale.low, self.scale.high)
+        half_width = NORMAL_HALF_WIDTH * np.sqrt(self.calibration.variance)
+        low, high = np.clip(self.mean + np.array([[-1], [1]]) * half_width, self.scale.low, self.scale.high)
         return np.where(self.estimated, low, self.marks), np.where(self.estimated, high, self.marks)
 
     @property

@@ -6,7 +6,7 @@ from schemas.report.estimate import Estimate
 from schemas.review_set import Floats, ReviewSet, Scale
 from worker.analysis.grades.calibration import SAME_SCALE
 from worker.analysis.grades.consensus import PULL, Consensus
-from worker.analysis.grades.intervals import NORMAL_REACH, between, normal_estimates
+from worker.analysis.grades.intervals import NORMAL_HALF_WIDTH, between, normal_estimates
 from worker.analysis.grades.marks import Grades
 from worker.analysis.grades.totals import by_reviewer, divide, filled_share
 
@@ -86,6 +86,6 @@ def consistency(review_set: ReviewSet, consensus: Consensus) -> list[Estimate | 
     correlation = products(own, others, signal) / np.sqrt(
         products(own, own, signal + noise) * products(others, others, signal / reliability)
     )
-    reach = NORMAL_REACH / np.sqrt(done + _CLASS_WORTH) * np.array([[0], [-1], [1]])
-    ends = np.tanh(np.arctanh(correlation.clip(-0.999, 0.999)) + reach)
+    half_width = NORMAL_HALF_WIDTH / np.sqrt(done + _CLASS_WORTH) * np.array([[0], [-1], [1]])
+    ends = np.tanh(np.arctanh(correlation.clip(-0.999, 0.999)) + half_width)
     return between(*np.minimum(np.maximum(ends, 0) ** 2 / reliability, 1))

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from schemas.report.estimate import Estimate
 from schemas.review_set import HIDDEN, Floats, Mask, ReviewSet
-from worker.analysis.grades.intervals import NORMAL_REACH
+from worker.analysis.grades.intervals import NORMAL_HALF_WIDTH
 from worker.analysis.grades.totals import by_reviewer, divide
 from worker.analysis.participation import places_in_rankings, reviews_received
 from worker.analysis.reviewers.flags import MATERIAL, Flag
@@ -33,7 +33,7 @@ def inflated_self_ratings(
     peers = by_reviewer(own.reviewer, reviews_received(review_set)[own.author].astype(float), len(points))
     bias, typical = draws.mean(axis=0, dtype=float), np.nanmedian(points)
     inflated = _beyond_the_class(bias, _SURPRISE, MATERIAL * span / 4) & (peers >= _FEWEST_PEERS)
-    inflated &= (points >= MATERIAL * span) & (bias > NORMAL_REACH * draws.std(axis=0))
+    inflated &= (points >= MATERIAL * span) & (bias > NORMAL_HALF_WIDTH * draws.std(axis=0))
     return [
         Flag(
             int(reviewer),

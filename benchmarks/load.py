@@ -123,8 +123,9 @@ def idle(service, runs, students):
 
 @main.command()
 @click.option("--webhooks", default=500, show_default=True, type=click.IntRange(1))
+@click.option("--reports", "wanted", type=click.IntRange(1), help="Stop after so many.  [default: all]")
 @part
-def burst(service, webhooks):
+def burst(service, webhooks, wanted):
     """Classes of 60 students from 20 clients at once, and all their reports."""
 
     def post(body):
@@ -137,7 +138,8 @@ def burst(service, webhooks):
         statuses, seconds = zip(*clients.map(post, bodies), strict=True)
     click.echo(f"Burst of {webhooks} in {time.time() - started:.1f} s, by status: {dict(Counter(statuses))}")
     click.echo(f"  {spread(seconds)}")
-    expected = earlier + statuses.count(202)
+    wanted = wanted or webhooks
+    expected = earlier + min(statuses.count(202), wanted)
     wait_until(lambda: len(service.endpoint.received) >= expected, 60 + 20 * webhooks, pause_seconds=0.5)
     calls = service.endpoint.received[earlier:]
     told = {call.json()["data"]["id"]: call.json()["data"] for call in calls}.values()
@@ -145,9 +147,10 @@ def burst(service, webhooks):
     converged, elapsed = sum(each["converged"] for each in reports), calls[-1].at - started
     hourly = 3600 * len(reports) / elapsed
     click.echo(f"  {len(reports)} reports ({converged} converged) in {elapsed:.0f} s: {hourly:,.0f} an hour")
-    click.echo(f"  {(database_bytes(service) - size) / webhooks / 1000:.0f} kB stored for each")
-    if len(reports) < webhooks:
-        raise click.ClickException(f"{webhooks - len(reports)} reports did not arrive.")
+    if wanted == webhooks:
+        click.echo(f"  {(database_bytes(service) - size) / webhooks / 1000:.0f} kB stored for each")
+    if len(reports) < wanted:
+        raise click.ClickException(f"{wanted - len(reports)} reports did not arrive.")
 
 
 def fill(service, count):

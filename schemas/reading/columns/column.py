@@ -89,6 +89,8 @@ class Column:
         hint = hint_of(self.header)
         if self.sample and all(_EMAIL.fullmatch(text) for text in self.sample[:20]):
             return replace(hint, party=hint.party or "someone", key="email", is_bare=True)
+        if hint.text == "note" and self.kind == "number":  # French and German for a mark
+            return replace(hint, role="score")
         return hint
 
     @cached_property

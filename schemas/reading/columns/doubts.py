@@ -10,6 +10,7 @@ from schemas.reading.cells import listing, quoted
 from schemas.reading.columns import totals
 from schemas.reading.columns.column import ENOUGH_ROWS, Column, kinds
 from schemas.reading.columns.sheet import Sheet
+from schemas.reading.columns.vocabulary import MAY_BE_ABOUT_REVIEWER
 from schemas.review_set import Floats, Indexes
 
 _DRAFT = re.compile(
@@ -53,6 +54,7 @@ def ask_about_odd_ones(sheet: Sheet, criteria: list[Column]) -> None:
         for is_unlike in (_is_computed, _is_constant, _counts_trials, _is_reversed, _is_unrelated):
             unlike = [c for c in numeric if is_unlike(c, [o for o in criteria if o not in (c, *odd)], sheet)]
             odd += [column for column in unlike if column not in odd and 2 * len(unlike) <= len(criteria)]
+        odd += [column for column in _outside_total(sheet, criteria) if column not in odd]
     for column in odd[:1]:
         name, rest = (
             listing([each.header for each in odd], 4),
@@ -64,6 +66,9 @@ def ask_about_odd_ones(sheet: Sheet, criteria: list[Column]) -> None:
         ]
         if not sheet.one("reviewer") and column.recurs:
             choices.insert(0, sheet.choice("Who gave the review", reviewer=[column]))
+            if (author := sheet.one("author")) and author.party != "author":
+                label = f"Whom {quoted(author.header)} reviewed"
+                choices.insert(1, sheet.choice(label, author=[column], reviewer=[author]))
         problem = f"The numbers in {name} do not look like the other scores."
         raise sheet.asking(
             "unclear_scores",
@@ -76,6 +81,18 @@ def ask_about_odd_ones(sheet: Sheet, criteria: list[Column]) -> None:
 
 def _add_up(sheet: Sheet, criteria: list[Column]) -> bool:
     return any(totals.agreement(c, criteria)[1].mean() > 0.8 for c in sheet.free if c.is_total and criteria)
+
+
+def _outside_total(sheet: Sheet, criteria: list[Column]) -> list[Column]:
+    """The few that the file's one total leaves out, at either end of those that it adds up."""
+    if sum(column.is_total for column in sheet.free) != 1:
+        return []
+    for count in range(1, min(4, (len(criteria) + 1) // 2)):
+        for before in range(count + 1):
+            run = criteria[before : len(criteria) - count + before]
+            if _add_up(sheet, run):
+                return [column for column in criteria if column not in run]
+    return []
 
 
 def _is_computed(column: Column, others: list[Column], sheet: Sheet) -> bool:
@@ -102,17 +119,25 @@ def _counts_trials(column: Column, others: list[Column], sheet: Sheet) -> bool:
 def _is_reversed(column: Column, others: list[Column], sheet: Sheet) -> bool:
     """An item beside its reverse-coded copy."""
     earlier = (other for other in others if sheet.columns.index(other) < sheet.columns.index(column))
-    return any((_correlation(column.numbers, other.numbers) or 0) < -0.9999 for other in earlier)
+    return any((correlation(column.numbers, other.numbers) or 0) < -0.9999 for other in earlier)
 
 
 def _is_unrelated(column: Column, others: list[Column], sheet: Sheet) -> bool:
     """Good work does well on every criterion. This neither follows the others nor keeps to their scale."""
     usual = np.array([other.numbers for other in others if other.kind == "number" and _top(other)])
+    stems = {other.hint.stem for other in others}
+    is_apart = (
+        re.search(MAY_BE_ABOUT_REVIEWER, column.hint.text)
+        or (len(others) > 2 and len(stems) == 1 and column.hint.stem not in stems)  # beside Q1, Q2 and Q3
+        or (column.values == {"1", "2"} and all(other.size > 3 for other in others))
+    )
+    if len(usual) and is_apart:
+        return _follows(column.numbers, usual.mean(axis=0)) is False
     if len(usual) < 2 or _lies_high(column):
         return False
     low, high = min(1, np.median(np.nanmin(usual, axis=1))), max(5, np.nanmax(usual))
     is_outside = (column.numbers < low) | (column.numbers > high)
-    return bool(is_outside.mean() > 0.15) and _follows(column.numbers, usual.mean(axis=0)) is False
+    return bool(is_outside.mean() > 0.05) and _follows(column.numbers, usual.mean(axis=0)) is False
 
 
 def _weighs_more(column: Column, criteria: list[Column]) -> bool:
@@ -128,11 +153,11 @@ def _lies_high(column: Column) -> bool:
 
 def _follows(one: Floats, other: Floats) -> bool | None:
     """Whether they rise together more than by chance."""
-    correlation = _correlation(one, other)
-    return None if correlation is None else correlation > max(0.2, 2 / len(one) ** 0.5)
+    found = correlation(one, other)
+    return None if found is None else found > max(0.2, 2 / len(one) ** 0.5)
 
 
-def _correlation(one: Floats, other: Floats) -> float | None:
+def correlation(one: Floats, other: Floats) -> float | None:
     """None with too few rows to tell."""
     both = ~np.isnan(one + other)
     if both.sum() < 3 * ENOUGH_ROWS:

@@ -12,7 +12,9 @@ from schemas.reading.columns.vocabulary import ABOUT_QUALITY, PARTIES, SCORE, SE
 
 _NOUNS = {party: re.compile(nouns) for party, nouns in PARTIES.items()} | {
     "reviewer": re.compile(f"{PARTIES['reviewer']}|[rj]"),
-    "peer": re.compile(f"{PARTIES['peer']}|pa|(peer )?(review|evaluation|assessment)|peer ({SCORE}|note)"),
+    "peer": re.compile(
+        f"{PARTIES['peer']}|pa|(peer )?(review|evaluation|assessment)|peer ({SCORE}|note)|co[ea]val.+"
+    ),
     "staff": re.compile(STAFF),
     "person": re.compile(f"{PARTIES['person']}|[vxs]"),
 }
@@ -38,7 +40,7 @@ _SPLITS = [
 ]
 _LONGEST_NAME = 6  # words
 OWN = rf"{SELF}|^sa$"  # beside PA and TA, as studies shorten peer, self and teacher assessment
-_SAYS_NO_MORE = re.compile(rf"({SCORE}|note|assessment|evaluation|review)?")
+_SAYS_NO_MORE = re.compile(rf"({SCORE}|note|assessment|evaluation|review)?( (from|by|de|del|do|du))?")
 
 
 @dataclass(frozen=True)

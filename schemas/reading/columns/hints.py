@@ -30,7 +30,8 @@ _WHOM = re.compile(
     rf"\b(whom?|whose|which|what (team|group))\b.*"
     rf"\b({_JUDGE}(e|ed|ing)?|read|reading|present(s|ed|ing)?|feedback)\b"
     rf"|\b(being|you are|you re|you have|you will|you will be|to be|to|i am|under) {_JUDGE}(e|ed|ing)?\b"
-    rf"|\b{_JUDGE}ed\b|\bpresenting\b|^to{_SOMEONE}$|^(feedback|review|evaluation|rating) (for|of|to)$"
+    rf"|\b{_JUDGE}ed\b|\bpresenting\b|\b(that|who) (just )?present(s|ed)$"
+    rf"|^to{_SOMEONE}$|^(feedback|review|evaluation|rating) (for|of|to)$"
     r"|\b(a|que|quien|quem|esta|estas) (evaluar|avaliar|evaluas|evaluando|avaliando|evaluer)\b|\bevaluez\b"
     r"|\b(wen|welche\w*) .*\bbewert|\bzu bewertende|\bwie beoordeel|\bda valutare|\b(чью|кого) .*оцени"
 )

@@ -1,6 +1,7 @@
 """Which columns say whose work it is, and who reviewed it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import permutations
 
@@ -12,7 +13,7 @@ from schemas.questions import Choice
 from schemas.reading.cells import listing, quoted
 from schemas.reading.columns.column import Column, kinds
 from schemas.reading.columns.sheet import Sheet
-from schemas.reading.columns.vocabulary import PARTIES
+from schemas.reading.columns.vocabulary import PARTIES, SELF, STAFF
 from schemas.review_set import Person
 
 _MOST_CANDIDATES = 16
@@ -107,7 +108,7 @@ def _headed(sheet: Sheet, role: str, candidates: list[Column]) -> Column | None:
 def _finer(sheet: Sheet, author: Column, reviewer: Column, candidates: list[Column]) -> Column:
     """Beside 'Team being evaluated', 'Member' may say more; and 'Target' may be no person at all."""
     people = [c for c in candidates if c.party in ("member", "peer", *_ANYONE) and c.kind == "label"]
-    finer = [c for c in people if _fitness(sheet, c, reviewer, "author") > 1 and c.recurs]
+    finer = [c for c in people if _suitability(sheet, c, reviewer, "author") > 1 and c.recurs]
     enough = 1.15 * kinds(reviewer.codes, author.codes)
     inside = [c for c in finer if author.size < c.size == kinds(c.codes, author.codes)]
     inside = inside if re.search(PARTIES["team"], author.hint.text) else []
@@ -119,7 +120,7 @@ def _surest(columns: list[Column]) -> list[Column]:
     return [c for c in columns if c.kind != "number" or c.hint.key or c.size > 11 or c.is_serial] or columns
 
 
-def _fitness(sheet: Sheet, column: Column, known: Column, role: str) -> int:
+def _suitability(sheet: Sheet, column: Column, known: Column, role: str) -> int:
     """How surely it is the other party: 3 by its people, 2 or 1 by its header, 0 by its pairs alone."""
     if column is known or column.party in _NOT_THE_OTHER[role]:
         return -1
@@ -139,15 +140,15 @@ def _fitness(sheet: Sheet, column: Column, known: Column, role: str) -> int:
 
 def _partner(sheet: Sheet, known: Column, role: str, candidates: list[Column]) -> Column | None:
     """The other party changes from one of `known`'s rows to the next, and comes again on other people's."""
-    fitness = {column: _fitness(sheet, column, known, role) for column in candidates}
-    least = min(2, max([0, *fitness.values()]))
-    best = _surest([column for column in candidates if fitness[column] >= least])
+    suitability = {column: _suitability(sheet, column, known, role) for column in candidates}
+    least = min(2, max([0, *suitability.values()]))
+    best = _surest([column for column in candidates if suitability[column] >= least])
     if not best:
         return _own_team(known, candidates) if role == "reviewer" else None
     pairs = {column: kinds(known.codes, column.codes) for column in best}
     best = [column for column in best if pairs[column] >= 0.9 * max(pairs.values())]
     chosen = max(
-        best, key=lambda column: (fitness[column], column.party not in ("work", "team"), column.size)
+        best, key=lambda column: (suitability[column], column.party not in ("work", "team"), column.size)
     )
     if not least:
         # With no help from its header, it must pair off with `known` on nearly every row.
@@ -156,7 +157,9 @@ def _partner(sheet: Sheet, known: Column, role: str, candidates: list[Column]) -
             raise _what_else(sheet, chosen)
         if role == "reviewer" or not is_paired or chosen.kind == "number":
             return None
-    rivals = [c for c in best if fitness[c] == fitness[chosen] and c.variety_within(chosen.codes) > 0.3]
+    rivals = [
+        c for c in best if suitability[c] == suitability[chosen] and c.variety_within(chosen.codes) > 0.3
+    ]
     if any(column.party != "work" for column in rivals):
         raise _which(sheet, role, [chosen, *rivals])
     return chosen
@@ -279,7 +282,11 @@ def _pairings(sheet: Sheet, reviewer: Column | None, candidates: list[Column]) -
     """The likeliest authors and reviewers: those that recur, and pair off on the most rows."""
     whole = [c for c in sheet.free if c.kind == "number" and not (np.nan_to_num(c.numbers) % 1).any()]
     columns = [*candidates, *(c for c in whole if c not in candidates and c.hint.role != "score")]
-    columns = [column for column in columns if column.size > 2 and (column.recurs or column.party)][:8]
+    columns = [column for column in columns if column.size > 2 and (column.recurs or column.party)][:16]
+    # Someone's name beside their id would fill the choices with one reading.
+    columns = [c for at, c in enumerate(columns) if not (c.recurs and any(map(c.is_alias_of, columns[:at])))][
+        :8
+    ]
     pairs = (
         [(c, reviewer) for c in columns if c is not reviewer] if reviewer else list(permutations(columns, 2))
     )
@@ -326,6 +333,15 @@ def _as_matrix(sheet: Sheet, margin: Column) -> Iterator[Choice]:
     numeric = [c for c in sheet.free if c.kind == "number" and c is not margin and not c.is_serial]
     scores = [c for c in numeric if not (c.is_named_as_no_rating or c.is_total)]
     names, rows = listing([column.header or column.name for column in scores], 3), [margin]
+    stems = Counter(column.hint.stem for column in scores)
+    series = [column for column in scores if stems[column.hint.stem] > 1]
+    beside = [c for c in scores if c not in series and re.search(f"{STAFF}|{SELF}", c.hint.text)]
+    rest = [column for column in scores if column not in (*series, *beside)]
+    if series and rest and margin.party not in _NOT_THE_OTHER["author"]:
+        label = (
+            f"Only {listing([c.header for c in series + beside], 6)} are reviewers, and each row is an author"
+        )
+        yield sheet.choice(label, author=rows, reviewers=series + beside, ignore=rest)
     if len(scores) > 1 and margin.party not in _NOT_THE_OTHER["author"]:
         yield sheet.choice(f"{names} are reviewers, and each row is an author", author=rows, reviewers=scores)
     if len(scores) > 2 and margin.party != "author":

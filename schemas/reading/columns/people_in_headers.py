@@ -275,6 +275,7 @@ def _refuse_strays(sheet: Sheet, found: list[Labelled], party: str, margins: lis
         for column in sheet.free
         if column not in (*columns, *margins)
         and is_rating(column)
+        and (column.kind == "number" or np.isinf(low))
         and stems[column.hint.stem] < 3  # a questionnaire's items
         and not ((column.numbers < low) | (column.numbers > high)).all()
         and not (column.hint.role or (column.header and column.is_named_as_no_rating) or column.is_total)

@@ -27,6 +27,8 @@ _OWN_NAMES = (
 _ROLE_WORDS = re.compile(rf"\b(peer|self|calibration)\b|{STAFF}")
 _ROLE = re.compile(rf"(peer|self|pa|sa|{STAFF})( (review|assessment|rating|evaluation))?( \d)?|student")
 _STAFF_FLAG = re.compile(rf"((rater|reviewer|grader) )?((is|by) )?{STAFF}")
+# Ta and Guru are also students' names.
+_STAFF_NAME = re.compile(rf"(the |course )?{STAFF}( \d+)?|(?!ta |guru ){STAFF} .+")
 _MOST_ROLES = 7
 _LAST_TIME = re.compile(r"completion|end|recorded|submi|finish")
 
@@ -69,6 +71,18 @@ def _tell_role_by_cells(sheet: Sheet) -> None:
             roles = np.isin(column.codes, yes) * sheet.coded(["instructor"])
             sheet.columns[sheet.columns.index(column)] = sheet.made(column.header, roles, [column], "role")
             return
+
+
+def tell_staff_by_name(sheet: Sheet) -> None:
+    """'Profesor', 'Expert 1' or 'Tutor (Dr Lee)' among reviewers who are students."""
+    reviewer = sheet.one("reviewer")
+    if sheet.is_native or sheet.one("role") or not reviewer or reviewer.kind == "nothing":
+        return
+    codes = np.setdiff1d(reviewer.codes, sheet.codes("author")).tolist()
+    staff = [code for code in codes if _STAFF_NAME.fullmatch(plain(sheet.texts[code]))]
+    if 0 < 2 * len(staff) < reviewer.size:
+        roles = np.isin(reviewer.codes, staff) * sheet.coded(["instructor"])
+        sheet.columns.append(sheet.made("", roles, role="role"))
 
 
 def _fits(sheet: Sheet, column: Column, role: str) -> bool:
@@ -213,9 +227,12 @@ def _refuse_reused_numbers(sheet: Sheet, author: Indexes, reviewer: Indexes) -> 
     ):
         return
     keys = combined(author, sheet.codes("course"), sheet.codes("assignment"))
+    reviewers = sheet.one("reviewer")
+    # Where the authors are the reviewers, a reused number shows on both sides.
+    is_one_list = bool(reviewers and len(authors.values & reviewers.values) > 0.7 * reviewers.size)
     for column in sheet.free:
         is_reused = column.hint.role == "section" and kinds(keys, column.codes) > 1.5 * kinds(keys)
-        if is_reused and reviewer.any() and not column.variety_within(reviewer) > 0.1:
+        if is_reused and reviewer.any() and (column.variety_within(reviewer) > 0.1) == is_one_list:
             name = quoted(column.header)
             raise sheet.asking(
                 "unclear_sections",

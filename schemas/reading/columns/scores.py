@@ -9,10 +9,10 @@ from schemas.errors import InputError
 from schemas.findings import Finding
 from schemas.questions import Choice, Question
 from schemas.reading.cells import listing, quoted, spelling_key
-from schemas.reading.columns import doubts, totals
+from schemas.reading.columns import doubts, marks, totals
 from schemas.reading.columns.column import ENOUGH_ROWS, Column
 from schemas.reading.columns.sheet import Sheet
-from schemas.reading.columns.vocabulary import SCORE, STAFF
+from schemas.reading.columns.vocabulary import ASKS_FOR_WORDS, SCORE, STAFF
 from schemas.review_set import Floats, Indexes
 
 _RATING_ROLES = (
@@ -55,6 +55,7 @@ def tell_scores(sheet: Sheet) -> None:
             scores[0].tell("score")
     limits.enforce(len(scores), limits.MAX_CRITERIA, "criteria", "Say which columns are the criteria.")
     _tell_ranks(sheet, scores)
+    marks.tell_marks(sheet)
     unread = [c.header for c in sheet.free if c.kind == "number" and c.header and not (c.is_total or c.party)]
     if unread and (sheet.one("criteria") or any(_could_be_rating(sheet, column) for column in sheet.free)):
         message = f"These columns hold numbers but were not read as criteria: {listing(sorted(unread))}."
@@ -125,7 +126,7 @@ def _tell_unmapped(sheet: Sheet) -> None:
 def _could_be_rating(sheet: Sheet, column: Column) -> bool:
     if column in sheet.said_once or column.is_total or column.hint.role not in _RATING_ROLES:
         return False
-    if sheet.is_form and column.hint.role == "score" and column.size < 2:
+    if column.size < 2 and column.hint.role in ("maybe_assignment", "score" if sheet.is_form else ""):
         return False
     if column.hint.text == "progress" and "100" in column.values:  # through a Qualtrics survey
         return False
@@ -151,6 +152,7 @@ def rating_columns(sheet: Sheet) -> tuple[list[Column], list[Column]]:
         numeric = [column for column in numeric if not _is_flag(column, (reviewer, work))]
     # Reviewers never agree on every piece of work, so such a column holds a fact, like a word count.
     varied = [column for column in numeric if column.criterion().high or not is_fact(column, work)]
+    varied = [c for c in varied if not (re.search(STAFF, c.hint.text) and marks.is_repeated(sheet, c))]
     numeric = varied if varied or sheet.told("score", "rank") else [c for c in numeric if not c.party]
     numeric += [column for column in sheet.free if column not in numeric and _is_like(column, numeric, sheet)]
     numeric.sort(key=sheet.columns.index)
@@ -159,7 +161,12 @@ def rating_columns(sheet: Sheet) -> tuple[list[Column], list[Column]]:
         for column in possible
         if (
             column.is_on_a_worded_scale
-            or (column.has_few_answers and column.size < 8 and column.filled.mean() > 0.5)
+            or (
+                column.has_few_answers
+                and column.size < 8
+                and column.filled.mean() > 0.5
+                and not re.search(ASKS_FOR_WORDS, column.hint.text)
+            )
         )
         and not column.party
         and (column.size > 1 or not numeric)
@@ -174,7 +181,7 @@ def _is_flag(column: Column, parties: tuple[Indexes, ...]) -> bool:
         return False
     is_mixed = 0.2 < np.nanmean(column.numbers) < 0.8
     is_fact = is_mixed and any(column.variety_within(party) == 0 for party in parties)
-    return bool(is_fact or column.values == {"1"} or re.match(r"(is|has|self)\b", column.hint.text))
+    return bool(is_fact or column.values == {"1"} or re.match(r"(is|has|self|same)\b", column.hint.text))
 
 
 def _on_one_scale(worded: list[Column]) -> list[Column]:
@@ -202,7 +209,7 @@ def _is_like(column: Column, ratings: list[Column], sheet: Sheet) -> bool:
         )
         and not column.hint.text.endswith("count")
         and column.size > 1
-        and column.values <= frozenset[str]().union(*(rating.values for rating in ratings))
+        and column.values <= frozenset({"1", "2"}).union(*(rating.values for rating in ratings))
         and not any(column.variety_within(party) == 0 for party in (sheet.codes("reviewer"), sheet.work))
     )
 

@@ -17,6 +17,7 @@ from schemas.reading.columns.vocabulary import SCORE, STAFF
 from schemas.review_set import Mask
 
 CROSSED_OUT = ("x", "\u00d7", "*", "self", "/")  # as people mark the diagonal
+_STAFF_LABEL = rf"(({SCORE}|note) (\w{{2,4}} )?)?{STAFF}.*"
 OTHER = {"author": "reviewer", "reviewer": "author"}
 
 
@@ -52,7 +53,7 @@ def stack(
     block = np.nonzero(kept)[1]
     is_own = np.array([bool(re.fullmatch(OWN, plain(key))) for key in labels])
     is_staff = np.array(
-        [bool(re.fullmatch(rf"({SCORE} )?{STAFF}.*", plain(key))) and party == "reviewer" for key in labels]
+        [bool(re.fullmatch(_STAFF_LABEL, plain(key))) and party == "reviewer" for key in labels]
     )
     people = sheet.coded(list(labels.values()))
     sheet.columns.append(sheet.made("", (people * ~is_own * (is_staff | (not is_hidden)))[block], role=party))

@@ -47,7 +47,7 @@ PARTIES = {
         teammitglied, gruppenmitglied, teamlid, groepslid, anggota, teman, rekan, 组员, 組員, 成员, メンバー,
         팀원, 조원"""
     ),
-    "peer": any_of("peer, peers, buddy, 同伴, 同儕"),
+    "peer": any_of("peer, peers, buddy, 同伴, 同儕, 互评, 互評"),
     "team": any_of(
         """team, teams, group, groups, grp, equipo, grupo, equipe, groupe, gruppe, gruppo, groep, kelompok,
         grup, grupa, nhom, группа, команда, 小组, 小組, 组别, 組別, 组号, 班番号, グループ, チーム, 팀"""
@@ -97,12 +97,13 @@ FILLER = any_of(
 ORDINALS = "first|second|third|fourth|fifth|sixth|seventh|eighth|one|two|three|four|five|six|seven|eight"
 STAFF = any_of(
     """instructor*, teacher*, staff, tutor*, ta, lecturer*, professor*, prof, teaching assistant, faculty,
-    expert, profesor*, docente, enseignant*, lehrer*, dozent*, dosen, guru, 教师, 老师, 教員"""
+    expert, profesor*, docent*, enseignant*, professeur*, insegnante, lehrer*, lehrkraft, dozent*, dosen,
+    guru, ogretmen, nauczyciel*, преподавател*, учител*, 教师, 教師, 老师, 老師, 教員, 교사, 교수"""
 )
 SCORE = any_of(
     """score, rating, points, mark, grade, nota, puntuacion, puntaje, calificacion, pontuacao, punkte,
     bewertung, punteggio, voto, cijfer, nilai, skor, puan, ocena, оценка, балл,
-    分数, 得分, 评分, 点数, 점수"""
+    分数, 得分, 评分, 評分, 点数, 점수"""
 )
 
 # Whole headers, by the role that they name.
@@ -123,7 +124,7 @@ ROLES = {
     "override": "override",
     "course": f"course{_NUMBERED}",
     "assignment": f"(assignment|homework|hw){_NUMBERED}, event",
-    "instructor_grade": f"{STAFF}( s)? ({SCORE}|total)",
+    "instructor_grade": f"{STAFF}( s)? ({SCORE}|total), true {SCORE}, ground truth( {SCORE})?",
     "self_rating": "self (rating|score|assessment|grade|mark|evaluation)( rating| score)?",
     "winner": f"{_SHOWN}?(chosen|winner|winning|won|win|preferred|better|selected){_SHOWN}?{_NUMBERED}",
     "loser": f"""{_SHOWN}?(not ?(chosen|preferred|selected)|loser|losing|lost|loss|worse
@@ -144,10 +145,11 @@ FORM_TIME = any_of(
     タイムスタンプ, 时间戳记, 時間戳記, 提交时间, 提交答卷时间, 開始時刻, 타임스탬프"""
 )
 TOTAL = re.compile(
-    r"^(grand )?(totals?|sum|raw score|totale|totaal|summe|gesamt\w*|suma|soma|jumlah|toplam|итого)\b"
+    r"^(grand )?(totals?|sum|raw score|totale|totaal|summe|suma|soma|jumlah|toplam|итого)\b"
+    r"(?! (impression|effort|contribution|quality|performance))|^gesamt(?!eindruck|bewertung|urteil)"
     r"|\b((sub ?)?total|sum)( score| points| marks?)?$|总分|總分|合計|合计|총점"
 )
-MAY_BE_TOTAL = re.compile(r"\b(overall|final|weighted|composite|result)\b")
+MAY_BE_TOTAL = re.compile(r"\b(overall|final|weighted|composite|result|total|gesamt\w+)\b")
 NOT_A_RATING = re.compile(
     # By the first word,
     r"^(id|timestamp|date|avg|average|mean|median|sd|std\w*|variance|num|n|unnamed|comments?|duration|ip"
@@ -165,8 +167,18 @@ NOT_A_RATING = re.compile(
     r"|^(\w+ )?(time|feedback|attempt|version|section|year|status|state|duration|order|set|age|gender|sex)$"
     r"|^((final|weighted|current|max|maximum|possible) (score|grade|mark|points)|points possible|out of"
     r"|max|min|row|late|words|pages|gpa|completed|submitted|finished|seq|sequence|day|month|response type"
-    r"|trial|wave|condition|filter|dyad|grade level"
+    r"|trial|wave|cond|condition|rt|wc|friendship|familiarity|acquaintance|closeness"
+    r"|treatment|anonymous|dauer|duracion|duree|palabras|minutos"
+    r"|filter|dyad|grade level"
     r"|(reviewer|author|rater) \w+|(review|comment|feedback) (accuracy|length|words))$"
+)
+ASKS_FOR_WORDS = any_of(
+    """comment*, comentario*, observac*, suggestion*, saran, remarks, why, explain, one thing,
+    コメント, 感想, 의견"""
+)
+# A criterion if it rises with the others, and otherwise something that a study also asked the reviewer.
+MAY_BE_ABOUT_REVIEWER = any_of(
+    "confidence, certainty, difficulty, expertise, friend*, familiar*, liking, know, knows, anxiety, mood"
 )
 # They tell the criteria from the people in a header such as 'Clarity [Ann]'.
 ABOUT_QUALITY = any_of(

@@ -15,10 +15,11 @@ from schemas.reading.building.entries import INSTRUCTOR, group
 from schemas.reading.building.entry_parsing import read_roles
 from schemas.reading.building.reading_log import listed_rows
 from schemas.reading.cells import listing, spelling_key, words
-from schemas.reading.columns import blocks, pairs, people_in_headers, totals
+from schemas.reading.columns import blocks, pairs, people_in_headers, ranking_cells, totals
 from schemas.reading.columns.column import Column, kinds
+from schemas.reading.columns.marks import criterion_of, is_repeated
 from schemas.reading.columns.parties import named_people, summary_error, tell_parties
-from schemas.reading.columns.roles import tell_by_header, tell_repeats
+from schemas.reading.columns.roles import tell_by_header, tell_repeats, tell_staff_by_name
 from schemas.reading.columns.scores import tell_scores
 from schemas.reading.columns.sheet import Sheet
 from schemas.reading.columns.vocabulary import STAFF
@@ -56,7 +57,10 @@ def read(grid: Grid, options: Options) -> tuple[str, Table]:
 def _tell_columns(sheet: Sheet) -> None:
     is_long = sheet.is_native and not sheet.told("author", "reviewer", "authors", "reviewers", "winner")
     is_unfolded = not is_long and (
-        pairs.unfold(sheet) or blocks.unfold(sheet) or people_in_headers.unfold(sheet)
+        pairs.unfold(sheet)
+        or ranking_cells.unfold(sheet)
+        or blocks.unfold(sheet)
+        or people_in_headers.unfold(sheet)
     )
     if sheet.options.format == "matrix" and not is_unfolded:
         problem = "The file is not laid out as a matrix is."
@@ -65,6 +69,7 @@ def _tell_columns(sheet: Sheet) -> None:
         )
     tell_by_header(sheet)
     tell_parties(sheet)
+    tell_staff_by_name(sheet)
     tell_repeats(sheet)
     author = sheet.told("author")[0]
     keys = sheet.keys("author", *_WORK)
@@ -179,7 +184,6 @@ def _unmatched_ids(sheet: Sheet) -> list[Finding]:
 def _with_marks(table: Table, sheet: Sheet, told: dict[str, Indexes]) -> Table:
     """Adds rows for the columns that repeat an author's mark or self-rating, and for marks under 'Total'."""
     author, reviewer = told["author"], told.get("reviewer", sheet.codes("reviewer"))
-    work = [sheet.codes(role) for role in _WORK]
     marks = [(column, column.codes != 0) for column in sheet.told("instructor_grade", "self_rating")]
     if criteria := sheet.told("criteria"):
         by_staff = np.zeros(len(author), bool)
@@ -193,10 +197,15 @@ def _with_marks(table: Table, sheet: Sheet, told: dict[str, Indexes]) -> Table:
         by_staff &= ~np.any([column.filled for column in criteria], axis=0) if by_staff.any() else False
         overall = [c for c in sheet.free if c.is_total or c.hint.role == "score"]
         marks += [(column, by_staff & column.filled) for column in overall[:1]]
+    by_teacher = [c for c in sheet.told("instructor_grade") if criterion_of(c, criteria) is None]
     for column, marked in marks:
         rows, is_own = np.flatnonzero(marked), column.role == "self_rating"
         if not len(rows):
             continue
+        # Beside a column of criteria, a mark that changes with it is for each of them.
+        is_by_criterion = column.variety_within(sheet.work) > 0.1 and is_repeated(sheet, column)
+        kept = (*_WORK, "criterion") if is_by_criterion else _WORK
+        work = [sheet.codes(role) for role in kept]
         # CPR-style sheets put a self-rating beside either the work or the reviews of the one who gave it.
         by_author = kinds(*(k[rows] for k in (*work, author, column.codes))) == kinds(
             *(k[rows] for k in (*work, author))
@@ -206,13 +215,17 @@ def _with_marks(table: Table, sheet: Sheet, told: dict[str, Indexes]) -> Table:
         role, header = sheet.coded(
             ["self" if is_own else "instructor", column.header[: limits.MAX_ID_LENGTH]]
         )
-        added = {name: codes[rows] for name, codes in told.items() if name in (*_WORK, "override")} | {
+        added = {name: codes[rows] for name, codes in told.items() if name in (*kept, "override")} | {
             "author": party[rows],
             "reviewer": party[rows] * is_own,
             "score": column.codes[rows],
             "role": np.full(len(rows), role),
             "header": np.full(len(rows), header),
         }
+        if (place := criterion_of(column, criteria)) is not None and column.role:
+            added["criterion"] = np.repeat(sheet.coded([_rubric(criteria)[place].id]), len(rows))
+        elif column in by_teacher and len(by_teacher) > 1:
+            added["reviewer"] = added["header"]
         blank = np.zeros(len(rows), np.intp)
         columns = {name: np.append(table[name], added.get(name, blank)) for name in {*table.columns, *added}}
         table = replace(table, columns=columns, rows=np.append(table.rows, sheet.rows[rows]))

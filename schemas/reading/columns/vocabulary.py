@@ -9,6 +9,7 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
 def unaccented(text: str) -> str:
     if text.isascii():
         return text
+    text = text.replace("đ", "d")  # Unicode does not part the stroke from the letter
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text)))
 
 
@@ -27,7 +28,8 @@ PARTIES = {
         candidate, owner, target, performer, learner assessed, test taker, autor, autora, auteur, autore,
         verfasser*, evaluado, evaluada, avaliado, avaliada, evalue, valutato, valutata, bewertete*,
         beoordeelde, dinilai, degerlendirilen, ocenian*, expositor*, apresentador*, presentador*, ponente,
-        vortragende*, penyaji, автор, оцениваем*, duoc danh gia, 被評, 被评, 受評, 受评, 作者, 発表者,
+        vortragende*, penyaji, автор, оцениваем*,
+        nguoi duoc danh gia, duoc danh gia, 被評, 被评, 受評, 受评, 作者, 発表者,
         被评价者, 被评价人, 被评人, 被評価者, 被評者, 受評者, 피평가자,
         評価対象, 报告人, 報告人, 汇报人, 피평가, 발표자, 평가 대상, 평가대상"""
     ),
@@ -145,7 +147,7 @@ FORM_TIME = any_of(
     タイムスタンプ, 时间戳记, 時間戳記, 提交时间, 提交答卷时间, 開始時刻, 타임스탬프"""
 )
 TOTAL = re.compile(
-    r"^(grand )?(totals?|sum|raw score|totale|totaal|summe|suma|soma|jumlah|toplam|итого)\b"
+    r"^(grand )?(totals?|sum|raw score|totale|totaal|summe|suma|soma|jumlah|toplam|tong|итого)\b"
     r"(?! (impression|effort|contribution|quality|performance))|^gesamt(?!eindruck|bewertung|urteil)"
     r"|\b((sub ?)?total|sum)( score| points| marks?)?$|总分|總分|合計|合计|총점"
 )

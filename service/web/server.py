@@ -28,7 +28,7 @@ from worker.process.shutdown import interrupt_when_orphaned
 from worker.settings import Settings, load_settings
 
 THREADS = 16
-_SECONDS_PER_OPEN_REQUEST = 0.0007
+_SECONDS_PER_OPEN_REQUEST = 0.004
 _TICK_SECONDS = 0.2
 
 

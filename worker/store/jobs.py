@@ -21,6 +21,7 @@ from worker.store.tenants import lock_tenant
 
 MAX_ATTEMPTS = 4
 RETRY_SECONDS = 2
+BURST_JOBS, BURST_WINDOW = 2, timedelta(seconds=0.3)  # more jobs than that, in that time
 
 _DUE = {
     queue: and_(Analysis.status == QUEUED, Analysis.large == (queue == LARGE_FITS), Analysis.due_at <= NOW)
@@ -44,6 +45,12 @@ class Outcome:
 
 def has_due_job(session: Session, queue: str) -> bool:
     return session.scalars(_ANY_DUE[queue]).one()
+
+
+def in_a_burst(session: Session) -> bool:
+    """Whether jobs are arriving far faster than they can be fitted."""
+    just_queued = Analysis.status == QUEUED, Analysis.created_at > now() - BURST_WINDOW
+    return session.scalar(select(Analysis.id).where(*just_queued).offset(BURST_JOBS).limit(1)) is not None
 
 
 def claim_job(session: Session, queue: str) -> Analysis | None:

@@ -1,6 +1,7 @@
 """The fit task: takes due jobs one by one, and brings each to a report or a stated failure."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -32,6 +33,9 @@ Ending = Callable[[Session, Analysis], None]
 
 _DATABASE_PATIENCE_SECONDS = 300
 OVERRUN_SECONDS = 20
+BURST_WAIT_SECONDS = 15
+_SECONDS_TO_SEE_A_BURST = 0.1  # its first job wakes the worker before the others are stored
+_SECONDS_BETWEEN_BURST_WAITS = 60  # so that an endless flood cannot hold the fits up
 
 
 class OverrunError(Exception):
@@ -46,6 +50,7 @@ class Fitter:
         self._queue = queue
         self._shutdown = shutdown
         self._process = FitProcess()
+        self._burst_wait_began = -math.inf
 
     def rest(self) -> None:
         """Large classes are rare and slow, so their queue frees its memory instead of staying warm."""
@@ -62,11 +67,27 @@ class Fitter:
         return jobs.has_due_job(session, self._queue)
 
     def work_once(self) -> None:
+        self._let_a_burst_pass()
+        if self._shutdown.begun:
+            return
         with self._store.writing() as session:
             job = jobs.claim_job(session, self._queue)
         if job is not None:
             with logging_ids(job_id=job.id, request_id=job.request_id, tenant_id=job.tenant_id):
                 self.run(job)
+
+    def _let_a_burst_pass(self) -> None:
+        """A fit would take half of the cores from the web processes, while senders wait for their answers."""
+        time.sleep(_SECONDS_TO_SEE_A_BURST)
+        while not self._shutdown.begun:
+            with self._store.reading() as session:
+                if not jobs.in_a_burst(session):
+                    return
+            if time.monotonic() - self._burst_wait_began > _SECONDS_BETWEEN_BURST_WAITS:
+                self._burst_wait_began = time.monotonic()
+            if time.monotonic() - self._burst_wait_began > BURST_WAIT_SECONDS:
+                return
+            time.sleep(0.25)
 
     def run(self, job: Analysis) -> None:
         log.info("Job started", extra={"attempt": job.attempts, "model": job.model})

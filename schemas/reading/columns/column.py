@@ -1,6 +1,7 @@
 """One column of a table, and what its cells show it to be."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -121,8 +122,9 @@ class Column:
     def sample(self) -> list[str]:
         """Cells from all over it that are not blank."""
         codes = self.codes[self.codes != 0]
-        texts = (self.texts[code] for code in codes[:: 1 + len(codes) // _SAMPLE].tolist())
-        return [text for text in texts if not (is_missing(text) or declines(text))]
+        texts = [self.texts[code] for code in codes[:: 1 + len(codes) // _SAMPLE].tolist()]
+        no_answers = {text for text in set(texts) if is_missing(text) or declines(text)}
+        return [text for text in texts if text not in no_answers]
 
     @cached_property
     def kind(self) -> str:
@@ -132,21 +134,25 @@ class Column:
         sample = self.sample
         if not sample:
             return "nothing"
-        plain = [
-            text for text in sample if self.score_words.get(folded(text), parse_number(text)) is not None
-        ]
-        if 2 * len(plain) > len(sample) or self._has_worded_numbers():
+        counts = Counter(sample).items()
+        plain = sum(
+            times
+            for text, times in counts
+            if self.score_words.get(folded(text), parse_number(text)) is not None
+        )
+        if 2 * plain > len(sample) or self._has_worded_numbers():
             return "number"
-        if 2 * sum(map(is_time, sample)) > len(sample):
+        if 2 * sum(times for text, times in counts if is_time(text)) > len(sample):
             return "time"
         is_long = 3 * sum(text.count(" ") > 5 or len(text) > 80 for text in sample) > len(sample)
         return "prose" if is_long and 2 * len(set(sample)) > len(sample) else "label"
 
     def _has_worded_numbers(self) -> bool:
         """'Good 4' beside 'Weak 2' is a scale, unlike 'Team 4' beside 'Team 2'."""
-        numbers = {folded(text): parse_answer(text) for text in self.sample}
+        counts = Counter(self.sample)
+        numbers = {folded(text): parse_answer(text) for text in counts}
         answers = {text: number for text, number in numbers.items() if number is not None}
-        if 2 * sum(folded(text) in answers for text in self.sample) <= len(self.sample):
+        if 2 * sum(times for text, times in counts.items() if folded(text) in answers) <= len(self.sample):
             return False
         labels = {re.sub(r"[\W\d]+$", "", text) for text in answers}
         if len(labels) == 1:

@@ -1,5 +1,7 @@
+import time
 from contextlib import closing
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -8,7 +10,9 @@ from tests.worker.school import School, review_set
 from worker.process.connections import open_store
 from worker.process.shutdown import Shutdown
 from worker.settings import Settings
+from worker.store import jobs
 from worker.store.analyses import load_report
+from worker.store.columns import now
 from worker.store.corrections import change_corrections
 from worker.store.database import FITS
 from worker.tasks.fit import Fitter
@@ -60,3 +64,23 @@ def test_a_job_that_overruns_gives_way_only_to_one_that_waits(school, monkeypatc
     slow, waiting = school.fresh(slow), school.fresh(waiting)
     assert (slow.status, slow.large, slow.attempts) == ("queued", True, 0)
     assert (waiting.status, waiting.large) == ("succeeded", False)
+
+
+def test_fits_let_a_burst_pass_but_do_not_wait_for_an_endless_one(school, monkeypatch):
+    clock = {"now": now()}
+    monkeypatch.setattr(jobs, "now", lambda: clock["now"])
+    for number in range(jobs.BURST_JOBS + 1):
+        assert not school.read(jobs.in_a_burst)
+        school.submit(course=f"course{number}")
+    assert school.read(jobs.in_a_burst)
+
+    started = []
+    monkeypatch.setattr(Fitter, "run", lambda _, job: started.append(time.monotonic()))
+    monkeypatch.setattr("worker.tasks.fit.BURST_WAIT_SECONDS", 0.3)
+    asked = time.monotonic()
+    with closing(Fitter(school.store, FITS, Shutdown())) as fitter:
+        fitter.work_once()
+    assert started[0] - asked >= 0.3
+
+    clock["now"] = now() + timedelta(seconds=1)
+    assert not school.read(jobs.in_a_burst)

@@ -71,10 +71,9 @@ class Sheet:
         sheet._join_names()
         sheet._fill_down()
         sheet.is_form = options.format == "forms" or any(
-            re.search(FORM_TIME, column.hint.text)
+            (re.search(FORM_TIME, column.hint.text) and column.kind in ("time", "number", "label"))
             or (place == 0 and column.kind == "time" and ":" in column.sample[0])
             for place, column in enumerate(in_file[:12])
-            if column.kind in ("time", "number", "label")
         )
         return sheet
 
